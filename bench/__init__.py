@@ -1,0 +1,1 @@
+"""Benchmarks of planbus and the durable engines that its users would otherwise pick."""
