@@ -1,0 +1,1 @@
+"""The pure heart of planbus: no I/O, no clock, no randomness."""

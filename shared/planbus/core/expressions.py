@@ -1,0 +1,115 @@
+"""The two small languages of a plan.
+
+A *path* such as `results.order.output.items[0]` picks a value. It serves `for_each` and `{{ references }}`.
+A *condition* is CEL, and serves `when`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from planbus.core.codec import encode
+from planbus.core.limits import EXPRESSION_CHARS
+
+Path = tuple[str | int, ...]
+
+ROOTS = ("context", "results", "item")
+_STEP = re.compile(r"""\.([\w-]+)|\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]""")
+_REFERENCE = re.compile(r"\{\{\s*((?:context|results|item)\b[^{}]*)\}\}")
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_READ = re.compile(
+    rf"""(?<![\w.])(context|results)\b(?:\s*\.\s*(\w+)\b(?!\s*\()|\s*\[\s*(?:'([^']*)'|"([^"]*)")\s*\])?|{_STRING}"""
+)
+
+
+class ExpressionError(ValueError):
+    pass
+
+
+@lru_cache(maxsize=4096)
+def parse_path(text: str) -> Path:
+    text = text.strip()
+    root = next((root for root in ROOTS if text.startswith(root)), "")
+    path: list[str | int] = [root]
+    position = len(root)
+    while root and (step := _STEP.match(text, position)):
+        path.append(int(step[2]) if step[2] else step[step.lastindex or 0])
+        position = step.end()
+    if not root or position < len(text) or (root != "item" and not isinstance([*path, 0][1], str)):
+        raise ExpressionError(f"{text!r} is not a path such as results.ID.output.NAME, context.FIELD or item")
+    return tuple(path)
+
+
+def follow(path: Path, scope: Mapping[str, Any]) -> Any:
+    value: Any = scope
+    for depth, step in enumerate(path):
+        if depth == 2 and path[0] == "results" and value["conclusion"] is None:
+            return None  # a skipped subtask has nothing to give
+        try:
+            value = (None if isinstance(value, str) else value)[step]  # type: ignore[index]
+        except (KeyError, IndexError, TypeError):
+            raise ExpressionError(f"{'.'.join(map(str, path[: depth + 1]))} does not exist") from None
+    return value
+
+
+def references(value: Any) -> Iterator[Path]:
+    """The paths that a text, or the texts inside a JSON value, refer to."""
+    if isinstance(value, str):
+        if "{{" in value:
+            yield from (parse_path(text) for text in _REFERENCE.findall(value))
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from references(child)
+
+
+def fill_text(text: str, scope: Mapping[str, Any]) -> str:
+    def spell(match: re.Match[str]) -> str:
+        value = follow(parse_path(match[1]), scope)
+        return value if isinstance(value, str) else encode(value).decode()
+
+    return _REFERENCE.sub(spell, text)
+
+
+def fill(value: Any, scope: Mapping[str, Any]) -> Any:
+    """Replace references. A text that is one reference takes the value's own type."""
+    if isinstance(value, str):
+        whole = _REFERENCE.fullmatch(value)
+        return follow(parse_path(whole[1]), scope) if whole else fill_text(value, scope)
+    if isinstance(value, dict):
+        return {key: fill(child, scope) for key, child in value.items()}
+    return [fill(child, scope) for child in value] if isinstance(value, list) else value
+
+
+class Condition:
+    """A compiled `when`. `reads` holds each (root, name) that it names, or (root,) where it takes all of one."""
+
+    def __init__(self, text: str) -> None:
+        import cel  # slow to import, and most plans have no condition
+
+        if len(text) > EXPRESSION_CHARS:
+            raise ExpressionError(f"the condition is longer than {EXPRESSION_CHARS} characters")
+        try:
+            self._program = cel.compile(text)
+        except ValueError:
+            raise ExpressionError(f"{text!r} is not valid CEL (join tests with &&, || and !)") from None
+        # CEL walks a map in an order that differs between processes, and a fold must not.
+        if re.search(r"\.\s*(map|filter|transform\w+)\s*\(", re.sub(_STRING, "", text)):
+            raise ExpressionError("a condition cannot use map or filter; use exists or all")
+        found = (match for match in _READ.finditer(text) if match[1])
+        self.reads: list[Path] = [tuple(part for part in match.groups() if part is not None) for match in found]
+        self._text = text
+
+    def holds(self, scope: dict[str, Any]) -> bool:
+        try:
+            answer = self._program.execute(scope)
+        except KeyError:
+            raise ExpressionError(f"{self._text!r} reads a key that does not exist; test it with has()") from None
+        except Exception as error:
+            raise ExpressionError(f"{self._text!r} cannot be evaluated ({type(error).__name__})") from None
+        if not isinstance(answer, bool):
+            raise ExpressionError(f"{self._text!r} is neither true nor false")
+        return answer
+
+
+condition = lru_cache(maxsize=1024)(Condition)
