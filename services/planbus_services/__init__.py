@@ -1,0 +1,1 @@
+"""One folder for each process of planbus, and the command line."""

@@ -1,0 +1,110 @@
+"""Intake: the only reader of the public topic. It validates, drops repeats, pins a revision and publishes a fact."""
+
+import logging
+from typing import Any
+
+import msgspec
+from aiokafka.partitioner import murmur2
+from msgspec import Raw
+
+from planbus.bus import Offsets, Record, header
+from planbus.clock import now_ms
+from planbus.core.codec import FORMAT, encode, fingerprint, short_hash
+from planbus.core.facts import Accepted, Position, Refused, Seed
+from planbus.service import FETCH_SECONDS, Service
+from planbus.space import Space
+from planbus.submissions import RETRY, RefusedTaskError, Submission, read_submission, unwrap
+from planbus_services.intake.routing import route
+from planbus_services.intake.window import Window
+
+log = logging.getLogger("planbus")
+
+BATCH = 250
+
+
+class Intake(Service):
+    name = "intake"
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        self._done: Offsets = {}
+        self._lanes = 0
+
+    def finished(self) -> Offsets:
+        return self._done
+
+    async def run(self) -> None:
+        space = self.space
+        self._proofs = await space.proofs()
+        self._window = Window(space, self._proofs)
+        async with self.consuming(space.catalog.follow()) as subscription:
+            while not self.stopping:
+                fetched = await subscription.fetch(FETCH_SECONDS, BATCH)
+                if fetched:
+                    await self._take([record for records in fetched.values() for record in records])
+                    self._done |= {partition: records[-1].offset + 1 for partition, records in fetched.items()}
+                    self.commits.ask()
+
+    async def _take(self, records: list[Record]) -> None:
+        space = self.space
+        await self._count_lanes()
+        self._caught_up = False
+        read = [(record, fact) for record in records if (fact := await self._read(record))]
+        refusals = await self._window.claim([fact for _, fact in read])
+        # In the order of the public topic, which the orchestrator relies on to spot a redelivery.
+        for (record, fact), (is_new, refusal) in zip(read, refusals, strict=True):
+            if reason := refusal or (fact.reason if isinstance(fact, Refused) else None):
+                space.refuse(record, reason, fact.task_id)
+            if is_new:
+                space.tell(fact, self._proofs)
+        await space.bus.acknowledged()
+
+    async def _count_lanes(self) -> None:
+        lanes = await self.space.bus.partitions(self.space.topics.facts) or self._lanes
+        if self._lanes and lanes != self._lanes:
+            log.warning("the facts topic went from %d to %d partitions; open tasks stay on theirs", self._lanes, lanes)
+        self._lanes = lanes
+
+    async def _read(self, record: Record) -> Accepted | Refused | None:
+        try:
+            submission, seed = self._parse(record)
+            revisions = await self._route(submission)
+        except RefusedTaskError as error:
+            if error.task_id is None:
+                self.space.refuse(record, str(error))
+                return None
+            return Refused(**self._head(record, error.task_id), task_type=error.task_type, reason=str(error))
+        context, goal = submission.context or {}, submission.goal or ""
+        return Accepted(
+            **self._head(record, submission.task_id),
+            task_type=submission.task_type or "",
+            revisions=revisions,
+            content_hash=fingerprint([submission.task_type or "", goal, context, submission.pack]),
+            goal=goal,
+            context={name: Raw(encode(value)) for name, value in context.items()},
+            seed=seed,
+        )
+
+    def _parse(self, record: Record) -> tuple[Submission, Seed | None]:
+        if not self._proofs.proves_retry(record.value or b"", header(record, RETRY)):
+            return read_submission(unwrap(record)), None
+        task, seed = msgspec.json.decode(record.value or b"", type=tuple[dict[str, object], Seed])
+        return read_submission(task), seed
+
+    async def _route(self, submission: Submission) -> list[str]:
+        """Before refusing a type, see whether a pack that has it has only just been applied."""
+        try:
+            return route(self.space.catalog, submission)
+        except RefusedTaskError:
+            if self._caught_up:
+                raise
+        await self.space.catalog.catch_up()
+        self._caught_up = True
+        return route(self.space.catalog, submission)
+
+    def _head(self, record: Record, task_id: str) -> dict[str, Any]:
+        """The uid fixes the task's partition for life, so the topic can grow under it."""
+        key, position = task_id.encode(), Position(record.partition, record.offset, record.timestamp)
+        lane = (murmur2(key) & 0x7FFFFFFF) % self._lanes if self._lanes > 1 else 0
+        uid = f"{lane}-{record.timestamp:x}{short_hash(encode([self.space.settings.space, task_id, position]))[:12]}"
+        return {"v": FORMAT, "task_id": task_id, "uid": uid, "at": now_ms(), "position": position}

@@ -1,0 +1,81 @@
+"""Revisions of packs, as the compacted `packs` topic holds them."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from planbus.bus import Bus, Offsets, Record
+from planbus.bus.topics import Topics
+from planbus.core.codec import Unreadable, short_hash
+from planbus.core.pack import Pack
+
+log = logging.getLogger("planbus")
+
+
+def revision_body(pack: Pack) -> bytes:
+    """Defaults are written out, so a revision keeps its meaning when a later planbus changes one."""
+    return pack.model_dump_json().encode()
+
+
+class Catalog:
+    def __init__(self, bus: Bus, topics: Topics) -> None:
+        self._bus = bus
+        self._topic = topics.packs
+        self._position: Offsets = {}
+        self._reading = asyncio.Lock()
+        self.revisions: dict[str, Pack] = {}
+        self.current: dict[str, str] = {}
+        """The revision that new tasks get, by pack name."""
+        self.key_mark: str | None = None
+
+    def publish(self, pack: Pack) -> str:
+        body = revision_body(pack)
+        revision = short_hash(body)
+        self._bus.send(self._topic, 0, f"revision:{revision}".encode(), body)
+        self._bus.send(self._topic, 0, f"pack:{pack.name}".encode(), revision.encode())
+        return revision
+
+    def publish_key_mark(self, mark: str) -> None:
+        self._bus.send(self._topic, 0, b"key:", mark.encode())
+
+    async def catch_up(self) -> None:
+        async with self._reading:
+            async for records in self._bus.read(self._topic, self._position):
+                self._take(records)
+
+    async def follow(self, changed: Callable[[], None] = lambda: None) -> None:
+        async for records in self._bus.read(self._topic, self._position, follow=True):
+            self._take(records)
+            changed()
+
+    async def need(self, revision: str) -> Pack:
+        """Wait for a revision: a fact or a command can overtake it."""
+        waits = 0
+        while revision not in self.revisions:
+            async with self._reading:
+                if revision not in self.revisions:
+                    async for records in self._bus.read(self._topic, self._position):
+                        self._take(records)
+            if revision not in self.revisions:
+                if waits % 40 == 0:
+                    log.warning("waiting for revision %s on %s", revision, self._topic)
+                waits += 1
+                await asyncio.sleep(0.25)
+        return self.revisions[revision]
+
+    def _take(self, records: list[Record]) -> None:
+        for record in records:
+            if record.offset < self._position.get(record.partition, 0):
+                continue
+            self._position[record.partition] = record.offset + 1
+            try:
+                kind, _, name = (record.key or b"").decode().partition(":")
+                value = record.value or b""
+                if kind == "revision" and short_hash(value) == name and name not in self.revisions:
+                    self.revisions[name] = Pack.model_validate_json(value)
+                elif kind == "pack":
+                    self.current[name] = value.decode()
+                elif kind == "key":
+                    self.key_mark = value.decode()
+            except Unreadable as error:
+                log.error("cannot read %s at offset %d: %s", self._topic, record.offset, error)

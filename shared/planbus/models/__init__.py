@@ -1,0 +1,1 @@
+"""Calling models, through any OpenAI-compatible server."""

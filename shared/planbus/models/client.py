@@ -1,0 +1,63 @@
+"""One chat completion."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+import openai
+
+from planbus.core import limits
+from planbus.core.codec import Unreadable, encode
+from planbus.core.pack import Model
+from planbus.environment import expand
+from planbus.errors import DependencyError, PlanbusError, ToolError
+from planbus.models.messages import Completion
+from planbus.web import error_for
+
+_decode = msgspec.json.Decoder(Completion).decode
+
+
+class Endpoint:
+    def __init__(self, model: Model) -> None:
+        self.model = expand(model.model)
+        base_url = expand(model.base_url) if model.base_url else os.environ.get("OPENAI_BASE_URL") or None
+        key = os.environ.get(model.api_key_env)
+        if not key and base_url is None:
+            raise PlanbusError(
+                f"no model is configured: set {model.api_key_env}, or OPENAI_BASE_URL for another server"
+            )
+        # The machine is the one layer that retries, and the run keeps the time.
+        self.client = openai.AsyncOpenAI(
+            api_key=key or "none",
+            base_url=base_url,
+            max_retries=0,
+            timeout=None,
+            http_client=openai.DefaultAioHttpClient(),
+        )
+        is_openai = urlsplit(str(self.client.base_url)).hostname == "api.openai.com"
+        self.max_tokens_parameter = model.max_tokens_parameter or (
+            "max_completion_tokens" if is_openai else "max_tokens"
+        )
+
+    async def complete(self, request: dict[str, Any]) -> Completion:
+        try:
+            # `post` skips the typed layer of `chat.completions.create`, which costs a fifth of a call's CPU.
+            body = await self.client.post("/chat/completions", content=encode(request), cast_to=bytes)
+        except openai.APIStatusError as error:
+            response = error.response
+            raise error_for(response.status_code, response.text, response.headers.get("retry-after")) from None
+        except openai.APIConnectionError as error:
+            raise DependencyError(f"cannot connect ({type(error.__cause__).__name__})") from None
+        if len(body) > limits.REPLY_BYTES:
+            raise ToolError(f"its reply is larger than {limits.REPLY_BYTES} bytes")
+        try:
+            completion = _decode(body)
+        except Unreadable as error:
+            raise DependencyError(f"its reply is not a chat completion: {error}") from None
+        if not completion.choices:
+            raise DependencyError("its reply has no choices")
+        return completion
+
+    async def close(self) -> None:
+        await self.client.close()

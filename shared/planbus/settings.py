@@ -1,0 +1,90 @@
+"""Where a process finds the rest of the system: `PLANBUS_*` variables, or a data folder."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from planbus.errors import PlanbusError
+
+DEFAULT_FOLDER = Path(".planbus")
+EMBEDDED_FILE = "bus.sqlite"
+UP_FILE = "up.json"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PLANBUS_", env_ignore_empty=True)
+
+    space: str = Field("default", pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    kafka: str | None = None
+    redis: str | None = None
+    database: str | None = None
+    data: Path = DEFAULT_FOLDER
+    key: SecretStr | None = None
+    instance: str | None = Field(None, pattern=r"^[\w.-]{1,200}$")
+    partitions: int = Field(12, ge=1, le=1000)
+    drain_seconds: float = Field(25, ge=0)
+    session_seconds: float = Field(8, gt=1)
+    max_poll_seconds: float = Field(300, ge=2)
+    daily_tokens: int | None = Field(None, ge=1)
+    daily_cost: float | None = Field(None, gt=0)
+
+    @classmethod
+    def load(cls, data: Path | None = None) -> Self:
+        """A folder that is named wins over the environment, which wins over the default folder."""
+        try:
+            settings = cls()
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise PlanbusError(f"PLANBUS_{str(problem['loc'][0]).upper()}: {problem['msg']}") from None
+        if data is None and settings.kafka:
+            return settings
+        folder = data or settings.data
+        if (folder / UP_FILE).is_file():
+            up = json.loads((folder / UP_FILE).read_bytes())
+            return settings.model_copy(
+                update={"data": folder} | {k: up[k] for k in ("space", "kafka", "redis", "database")}
+            )
+        return (
+            settings.embedded(folder)
+            if (folder / EMBEDDED_FILE).is_file()
+            else settings.model_copy(update={"data": folder})
+        )
+
+    def embedded(self, folder: Path) -> Self:
+        return self.model_copy(
+            update={"data": folder, "kafka": None, "redis": None, "database": None, "instance": "embedded"}
+        )
+
+    @property
+    def database_url(self) -> str:
+        return self.database or f"sqlite:///{self.data.resolve() / 'audit.sqlite'}"
+
+    def keys(self, *, create: bool = False) -> list[str]:
+        """The keys that prove who sent a fact. The first signs, and any of them verifies."""
+        if self.key:
+            return self.key.get_secret_value().split(",")
+        path = self.data / "key"
+        if create and not path.exists():
+            write_private(path, secrets.token_hex(32), replace=False)
+        if not path.exists():
+            raise PlanbusError(f"no key in {self.data}: set PLANBUS_KEY, or name the system's folder with --data")
+        return path.read_text().strip().split(",")
+
+
+def write_private(path: Path, text: str, *, replace: bool = True) -> None:
+    """Write a file whole or not at all, for its owner alone."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.touch(0o600)
+    draft.write_text(text)
+    try:
+        (os.replace if replace else os.link)(draft, path)
+    except FileExistsError:
+        pass
+    finally:
+        draft.unlink(missing_ok=True)

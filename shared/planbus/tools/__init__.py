@@ -1,0 +1,1 @@
+"""The tools that sub-agents call."""

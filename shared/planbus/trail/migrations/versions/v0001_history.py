@@ -1,0 +1,29 @@
+"""History, tasks and revisions."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Text
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "history",
+        Column("uid", Text, primary_key=True),
+        Column("seq", Integer, primary_key=True),
+        Column("record", Text, nullable=False),
+    )
+    op.create_table(
+        "tasks",
+        Column("uid", Text, primary_key=True),
+        Column("space", Text, nullable=False),
+        Column("task_id", Text, nullable=False, index=True),
+        Column("task_type", Text, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("blocked", Boolean, nullable=False),
+        Column("seq", Integer, nullable=False),
+        Column("accepted_at", BigInteger, nullable=False, index=True),
+        Column("updated_at", BigInteger, nullable=False),
+    )
+    op.create_table("revisions", Column("revision", Text, primary_key=True), Column("pack", Text, nullable=False))

@@ -1,0 +1,132 @@
+"""Answers questions about tasks from the SQL store."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Engine, Executable, select
+
+from planbus.core.calls import NOTHING
+from planbus.core.codec import decode, encode
+from planbus.core.facts import Submitted, decode_fact
+from planbus.core.history import Entry, decode_entry, with_history_hash
+from planbus.core.machine import decide, new_task
+from planbus.core.pack import Pack
+from planbus.core.states import ENDED, State
+from planbus.core.task import Task
+from planbus.core.views import view
+from planbus.errors import PlanbusError
+from planbus.trail.database import as_column, from_column
+from planbus.trail.schema import history, revisions, tasks
+
+CHUNK = 500
+
+
+@dataclass(slots=True)
+class Listed:
+    uid: str
+    task_id: str
+    task_type: str
+    state: State
+    blocked: bool
+    seq: int
+    accepted_at: int
+    updated_at: int
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether it has ended, or can go no further without a person."""
+        return self.blocked or self.state in ENDED
+
+
+class StoredRevisions(dict[str, Pack]):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine = engine
+
+    def __missing__(self, revision: str) -> Pack:
+        with self._engine.connect() as connection:
+            body = connection.scalar(select(revisions.c.pack).where(revisions.c.revision == revision))
+        if body is None:
+            raise PlanbusError(f"revision {revision} is not in the database yet; is the audit service running?")
+        self[revision] = Pack.model_validate_json(body)
+        return self[revision]
+
+
+class Trail:
+    def __init__(self, engine: Engine, space: str) -> None:
+        self.engine = engine
+        self.revisions = StoredRevisions(engine)
+        self._tasks = select(*(tasks.c[name] for name in Listed.__slots__)).where(tasks.c.space == space)
+
+    def _rows(self, query: Executable) -> Sequence[Any]:
+        with self.engine.connect() as connection:
+            return connection.execute(query).all()
+
+    def _listed(self, query: Executable) -> list[Listed]:
+        rows = self._rows(query)
+        return [
+            Listed(uid, from_column(name), from_column(kind), State(state), *rest)
+            for uid, name, kind, state, *rest in rows
+        ]
+
+    def latest(self, state: str | None = None, task_type: str | None = None, limit: int | None = None) -> list[Listed]:
+        query = self._tasks.order_by(tasks.c.accepted_at.desc(), tasks.c.uid.desc()).limit(limit)
+        if state:
+            query = query.where(tasks.c.state == state)
+        if task_type:
+            query = query.where(tasks.c.task_type == task_type)
+        return self._listed(query)
+
+    def find(self, task_ids: Sequence[str]) -> dict[str, Listed]:
+        """An ID can be used again after seven days, so this gives the latest task with each."""
+        found: dict[str, Listed] = {}
+        for start in range(0, len(task_ids), CHUNK):
+            names = [as_column(task_id) for task_id in task_ids[start : start + CHUNK]]
+            query = self._tasks.where(tasks.c.task_id.in_(names)).order_by(tasks.c.accepted_at)
+            found |= {listed.task_id: listed for listed in self._listed(query)}
+        return found
+
+    def get(self, task_id: str) -> Listed:
+        if listed := self.find([task_id]).get(task_id):
+            return listed
+        raise PlanbusError(f"there is no task {task_id!r}; `planbus tasks` lists them")
+
+    def records(self, uid: str, start: int = 0) -> list[str]:
+        query = select(history.c.record).where(history.c.uid == uid, history.c.seq >= start).order_by(history.c.seq)
+        return [record for (record,) in self._rows(query)]
+
+    def entries(self, uid: str, start: int = 0) -> list[Entry]:
+        return [decode_entry(record) for record in self.records(uid, start)]
+
+    def task(self, uid: str) -> Task:
+        """A task's whole state, folded from its history."""
+        task = None
+        for entry in self.entries(uid):
+            if entry.fact != NOTHING:
+                fact = decode_fact(entry.fact)
+                task = task or (new_task(fact) if isinstance(fact, Submitted) else None)
+                if task is None:
+                    break
+                decide(task, fact, self.revisions)
+            if task:
+                task.seq, task.history_hash = entry.seq + 1, entry.hash
+        if task is None:
+            raise PlanbusError("the start of this task's history is not in the database")
+        return task
+
+    def views(self, listed: Sequence[Listed]) -> Iterator[dict[str, Any]]:
+        """Each task in the shape of an outcome. One that has ended is shown as it was published."""
+        last = select(history.c.uid, history.c.record).join(
+            tasks, (tasks.c.uid == history.c.uid) & (tasks.c.seq == history.c.seq)
+        )
+        for start in range(0, len(listed), CHUNK):
+            chunk = listed[start : start + CHUNK]
+            ended = [item.uid for item in chunk if item.state in ENDED]
+            entries = {uid: decode_entry(record) for uid, record in self._rows(last.where(tasks.c.uid.in_(ended)))}
+            for item in chunk:
+                if (entry := entries.get(item.uid)) and entry.outcome != NOTHING:
+                    yield decode(with_history_hash(bytes(entry.outcome), entry.hash))
+                else:
+                    task = self.task(item.uid)
+                    yield decode(with_history_hash(encode(view(task)), task.history_hash))

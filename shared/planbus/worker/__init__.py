@@ -1,0 +1,1 @@
+"""The runtime that the planner, validator, summarizer and every sub-agent share."""
