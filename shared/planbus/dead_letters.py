@@ -37,7 +37,7 @@ class DeadLetter(Struct, omit_defaults=True):
 
     @property
     def record_headers(self) -> Headers:
-        return [(name, value.encode()) for name, value in self.headers.items()]
+        return [(name, value.encode()) for name, value in self.headers.items() if name != SUBMISSION]
 
 
 decode_letter = msgspec.json.Decoder(DeadLetter).decode

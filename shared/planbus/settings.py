@@ -34,14 +34,18 @@ class Settings(BaseSettings):
     daily_cost: float | None = Field(None, gt=0)
 
     @classmethod
-    def load(cls, data: Path | None = None) -> Self:
-        """A folder that is named wins over the environment, which wins over the default folder."""
+    def from_environment(cls) -> Self:
         try:
-            settings = cls()
+            return cls()
         except ValidationError as error:
             problem = error.errors()[0]
             raise PlanbusError(f"PLANBUS_{str(problem['loc'][0]).upper()}: {problem['msg']}") from None
-        if data is None and settings.kafka:
+
+    @classmethod
+    def load(cls, data: Path | None = None) -> Self:
+        """A folder that is named wins over the environment, which wins over the default folder."""
+        settings = cls.from_environment()
+        if data is None and (settings.kafka or settings.database):
             return settings
         folder = data or settings.data
         if (folder / UP_FILE).is_file():

@@ -1,0 +1,50 @@
+"""The `planbus` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+import typer
+
+from planbus.errors import PlanbusError
+from planbus_services.cli import actions, authoring, letters, looking, running
+from planbus_services.cli.output import complain
+
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Write and try packs": [running.demo, authoring.init, authoring.check, running.run],
+    "Run the services": [running.up, running.serve, authoring.apply, running.submit],
+    "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status],
+    "Act on tasks": [actions.approve, actions.reject, actions.edit, actions.resolve, actions.retry, actions.cancel],
+}
+
+app = typer.Typer(
+    help="Plan-mode multi-agent work as event-driven services on Kafka.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(letters.app, name="dead-letters", rich_help_panel="Act on tasks")
+
+
+def main() -> None:
+    logging.basicConfig(format="planbus: %(message)s")
+    # These log each retry as an error. planbus says itself what it waits for.
+    for noisy in ("aiokafka", "asyncio"):
+        logging.getLogger(noisy).setLevel(logging.CRITICAL if not os.environ.get("PLANBUS_DEBUG") else logging.INFO)
+    status: object = 1
+    try:
+        app(prog_name="planbus")
+    except PlanbusError as error:
+        complain(str(error))
+    except SystemExit as leaving:
+        status = leaving.code
+    # An agent's thread that hangs past its timeout must not keep the process from ending.
+    watchdog = threading.Timer(2, os._exit, [status if isinstance(status, int) else 0])
+    watchdog.daemon = True
+    watchdog.start()
+    sys.exit(status if isinstance(status, int) else 0)

@@ -1,0 +1,3 @@
+from planbus_services.cli import main
+
+main()

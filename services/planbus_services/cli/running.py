@@ -1,0 +1,198 @@
+"""Commands that run tasks and services."""
+
+import logging
+import shlex
+import shutil
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from planbus.errors import PlanbusError
+from planbus_services.cli.options import AsJson, Data, PackPath, complete, find_system, open_pack, open_trail
+from planbus_services.cli.output import complain, note, print_json, print_table, progress_bar, say
+
+if TYPE_CHECKING:
+    from planbus.client import Submitted
+    from planbus.trail.reading import Listed
+
+FILE_HELP = "Tasks as JSON Lines, a JSON array or one JSON object. - is standard input."
+Folder = Annotated[Path | None, Option(metavar="DIR", help="Where to keep its state. Use it again to resume.")]
+
+
+def demo(
+    name: Annotated[str, Argument(help="A bundled pack.")] = "disputes",
+    list_: Annotated[bool, Option("--list", help="Name the bundled packs.")] = False,
+    data: Folder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a bundled pack on its sample tasks. It needs no server, model or key."""
+    from planbus_packs import bundled
+
+    packs = bundled()
+    if list_:
+        rows = [(known, open_pack(folder, with_code=False).pack.description) for known, folder in packs.items()]
+        if as_json:
+            print_json({"name": known, "description": description} for known, description in rows)
+        else:
+            print_table(("pack", "description"), rows)
+    elif name in packs:
+        note("No model is called in this demo: its agents are rules written in Python, on made-up cases.\n")
+        run(packs[name], packs[name] / "samples.jsonl", data, as_json)
+    else:
+        raise PlanbusError(f"there is no bundled pack {name!r}; choose from: {', '.join(packs)}")
+
+
+def run(
+    pack: PackPath,
+    file: Annotated[Path | None, Argument(help=f"{FILE_HELP} Leave it out to resume the open tasks.")] = None,
+    data: Folder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run tasks in this process, until each has ended or waits for a person."""
+    from planbus.client import Client
+    from planbus.core.states import ENDED
+    from planbus.settings import Settings
+    from planbus.text import read_json_values
+    from planbus_services.cli.trees import print_tasks
+    from planbus_services.hosting.embedded import embedded
+
+    if file is None and data is None:
+        raise PlanbusError("name a file of tasks, or a folder to resume with --data")
+    if data and (data / "logs").is_dir() and not (data / "bus.sqlite").exists() and (data / "audit.sqlite").exists():
+        raise PlanbusError(f"{data} belongs to `planbus up`; use `planbus submit`, or name another folder")
+    source, tasks = open_pack(pack), read_json_values(file) if file else []
+    if file and not tasks:
+        raise PlanbusError(f"{file} holds no tasks")
+    settings = Settings.from_environment().embedded(data or Path(tempfile.mkdtemp(prefix="planbus-")))
+
+    async def work() -> "tuple[Submitted, list[Listed]]":
+        async with embedded(settings, source) as space:
+            client, trail = Client(space), open_trail(settings)
+            with progress_bar(len(tasks) or None) as progress:
+                submitted = await client.submit(tasks)
+                task_ids = list(submitted.task_ids.values())
+                if file is None:
+                    await client.caught_up("orchestrator", "audit")
+                    task_ids = [item.task_id for item in reversed(trail.latest()) if item.state not in ENDED]
+                return submitted, await client.wait(trail, task_ids, progress)
+
+    is_open = True
+    try:
+        with redirect_stdout(sys.stderr):  # an agent's prints must not mix with the outcomes
+            submitted, listed = complete(work())
+        is_open = any(item.state not in ENDED for item in listed)
+        print_tasks(open_trail(settings), listed, as_json=as_json, data=settings.data)
+    finally:
+        if is_open:
+            note(f"To go on: planbus run {shlex.quote(str(pack))} --data {shlex.quote(str(settings.data))}")
+        elif data is None:
+            shutil.rmtree(settings.data)
+    _report(submitted)
+
+
+def submit(
+    file: Annotated[Path, Argument(help=FILE_HELP)],
+    wait: Annotated[bool, Option("--wait", help="Wait until each has ended or waits for a person.")] = False,
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish tasks to a running system."""
+    from planbus.client import Client
+    from planbus.text import read_json_values
+    from planbus_services.cli.trees import print_tasks
+    from planbus_services.hosting.embedded import attended
+
+    settings, tasks = find_system(data), read_json_values(file)
+    if not tasks:
+        raise PlanbusError(f"{file} holds no tasks")
+    trail = open_trail(settings) if wait else None
+
+    async def work() -> "tuple[Submitted, list[Listed]]":
+        async with attended(settings) as (space, has_workers):
+            if wait and not has_workers:
+                raise PlanbusError(f"nothing is running in {settings.data}; use `planbus run`")
+            client = Client(space)
+            with progress_bar(len(tasks)) as progress:
+                submitted = await client.submit(tasks, None if wait else 5)
+                return submitted, await client.wait(trail, list(submitted.task_ids.values()), progress) if trail else []
+
+    submitted, listed = complete(work())
+    sent = [task_id for place, task_id in submitted.task_ids.items() if place not in submitted.refused]
+    if trail:
+        print_tasks(trail, listed, as_json=as_json, data=data)
+    elif as_json:
+        print_json({"task_id": task_id} for task_id in sent)
+    else:
+        say(f"Submitted {len(sent)} of {len(tasks)}." + ("" if submitted.taken_in else " Intake has not read all yet."))
+    _report(submitted)
+
+
+def _report(submitted: "Submitted") -> None:
+    for place, reason in submitted.refused.items():
+        complain(f"{place}: {reason}")
+    if submitted.refused:
+        raise Exit(1)
+
+
+def up(
+    packs: Annotated[list[Path], Argument(metavar="PACK...", help="The packs to apply and serve.")],
+    data: Annotated[Path | None, Option(metavar="DIR", help="Where to keep its state. [default: .planbus]")] = None,
+    replicas: Annotated[list[str] | None, Option(metavar="NAME=N", help="Such as agent.logistics=4.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start local Kafka and Redis unless they are configured, and every service as its own process."""
+    from planbus.servers import ServerError
+    from planbus.settings import Settings
+    from planbus_services.hosting.supervisor import Supervisor
+
+    sources = [open_pack(pack) for pack in packs]
+    if len({source.pack.name for source in sources}) < len(sources):
+        raise PlanbusError("two of these packs have the same name")
+    counts = {name: count for name, _, count in (item.rpartition("=") for item in replicas or ())}
+    if not all(count.isdecimal() for count in counts.values()):
+        raise PlanbusError("--replicas takes NAME=N, such as agent.logistics=4")
+    settings = Settings.from_environment()
+    settings.data = data or settings.data
+
+    def ready(state: dict[str, Any]) -> None:
+        if as_json:
+            print_json([state])
+        else:
+            count = sum(map(len, state["processes"].values()))
+            say(f"Ready: {count} services, Kafka at {state['kafka']}, logs in {settings.data / 'logs'}. Ctrl-C stops.")
+            sys.stdout.flush()
+
+    note("Starting...")
+    try:
+        complete(Supervisor(settings, sources, {name: int(count) for name, count in counts.items()}).run(ready))
+    except ServerError as error:
+        raise PlanbusError(str(error)) from None
+
+
+def serve(
+    service: Annotated[str, Argument(help="intake, orchestrator, planner, validator, summarizer, audit or agent.")],
+    pack: Annotated[Path | None, Option(help="For `agent`: the pack's folder.")] = None,
+    agent: Annotated[list[str] | None, Option(help="For `agent`: which to run. [default: all]")] = None,
+    data: Data = None,
+) -> None:
+    """Run one service. SIGTERM drains it."""
+    from planbus_services.hosting import run_loop, serving
+    from planbus_services.hosting.services import CORE, ROLES
+
+    if service.startswith("agent."):
+        service, agent = "agent", [service.removeprefix("agent.")]
+    if service not in (*CORE, *ROLES, "agent"):
+        raise PlanbusError(f"there is no service {service!r}; choose from: {', '.join((*CORE, *ROLES, 'agent'))}")
+    if service == "agent" and pack is None:
+        raise PlanbusError("an agent needs its pack's folder: add --pack")
+    settings = find_system(data)
+    if not settings.kafka:
+        raise PlanbusError("services on their own need Kafka: set PLANBUS_KAFKA and PLANBUS_REDIS, or use `planbus up`")
+    source = open_pack(pack, with_code=False) if pack and service == "agent" else None
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
+    logging.getLogger("planbus").setLevel(logging.INFO)
+    run_loop(serving.serve(settings, service, source, agent or ()))
