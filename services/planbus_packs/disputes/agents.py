@@ -124,7 +124,7 @@ def check_order(step: Step) -> Result:
     data = Fields(step.data)
     ordered, packed = Fields(data["ordered"], "ordered"), Fields(data["packed"], "packed")
     sku, quantity, charged = ordered.text("sku"), ordered.number("quantity"), data.number("charged")
-    due = quantity * ordered.number("price") + (ordered.number("shipping") if "shipping" in ordered else 0)
+    due = quantity * ordered.number("price") + ordered.number("shipping")
     faults = []
     if slug(packed.text("sku")).replace("_", "") != slug(sku).replace("_", ""):
         faults.append(f"{sku} was ordered, but {packed.text('sku')} was packed")

@@ -1,5 +1,5 @@
 name: disputes
-description: Decides whether the buyer, the seller or the carrier answers for an after-sales dispute.
+description: Decides who answers for an after-sales dispute.
 
 # Only `dispute` calls these. Set OPENAI_API_KEY, and OPENAI_BASE_URL if the server is not OpenAI's.
 models:
