@@ -1,7 +1,9 @@
 """A revision names environment variables. Only the process that needs a value reads it, and it goes no further."""
 
+import json
 import os
 import re
+from urllib.parse import quote
 
 from planbus.core.codec import encode
 from planbus.core.pack import Pack, Tool
@@ -44,7 +46,12 @@ class Scrubber:
         names = {model.api_key_env for model in pack.models.values()}.union(*map(credentials, pack.tools.values()))
         names |= {name for name in os.environ if SECRET_NAME.search(name) and not os.environ[name].startswith("/")}
         found = sorted(((os.environ.get(name, ""), f"${{{name}}}") for name in names), key=lambda pair: -len(pair[0]))
-        self._text = [pair for pair in found if len(pair[0]) >= self.SHORTEST_IN_ERRORS]
+        self._text = [
+            (spelling, name)
+            for secret, name in found
+            if len(secret) >= self.SHORTEST_IN_ERRORS
+            for spelling in dict.fromkeys((secret, json.dumps(secret)[1:-1], quote(secret, safe="")))
+        ]
         self._json = [
             (encode(secret)[1:-1], name.encode())
             for secret, name in found

@@ -26,6 +26,7 @@ class Space:
         self.bus = bus
         self._store = store
         self.topics = Topics(settings.space)
+        bus.exact.add(self.topics.facts)
         self.catalog = Catalog(bus, self.topics)
 
     @property

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from planbus.core.limits import DAY, clip
+from planbus.core.limits import DAY
 from planbus.errors import DependencyError, ToolError
 
 NOT_TAKEN = (408, 425, 429, 503)
@@ -12,7 +12,7 @@ NOT_TAKEN = (408, 425, 429, 503)
 
 
 def error_for(status: int, body: str, retry_after: str | None) -> DependencyError | ToolError:
-    message = f"HTTP {status}: {clip(body.strip(), 1000)}"
+    message = f"HTTP {status}: {body.strip()}"  # clipped later, once its secrets are scrubbed
     if status < 500 and status not in NOT_TAKEN:
         return ToolError(message)
     return DependencyError(message, sent=status not in NOT_TAKEN, retry_after=seconds_in(retry_after or ""))

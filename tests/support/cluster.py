@@ -1,8 +1,12 @@
 """Services as real processes on real Kafka and Redis, which a test starts, pauses and kills one by one."""
 
+import os
 import secrets
+import signal
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+
+from redis import Redis
 
 from planbus.pack.loading import load_pack
 from planbus.settings import Settings
@@ -58,3 +62,17 @@ async def cluster(kafka, redis, pack, inline=CORE, partitions=4, **more):
             for process in made.processes:
                 process.kill()
                 process.wait()
+
+
+@contextmanager
+def paused(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def wipe(redis):
+    with Redis.from_url(redis.address) as client:
+        client.flushall()

@@ -12,7 +12,9 @@ PLANBUS = [sys.executable, "-m", "planbus_services.cli"]
 
 
 def environment(**more):
-    inherited = {k: v for k, v in os.environ.items() if k == "PLANBUS_SERVERS" or not k.startswith(("PLANBUS_", "OPENAI_"))}
+    inherited = {
+        k: v for k, v in os.environ.items() if k == "PLANBUS_SERVERS" or not k.startswith(("PLANBUS_", "OPENAI_"))
+    }
     return inherited | {name: str(value) for name, value in more.items()}
 
 

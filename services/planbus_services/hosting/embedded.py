@@ -40,11 +40,12 @@ async def running(services: list[Service]) -> AsyncIterator[None]:
             yield
             for service in services:
                 service.stop()
-            await asyncio.wait(runs)
+            await watch()
     finally:
         for run in runs:
             run.cancel()
-        await asyncio.wait(runs, timeout=3)
+        if runs:
+            await asyncio.wait(runs, timeout=3)
 
 
 @asynccontextmanager

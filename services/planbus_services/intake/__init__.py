@@ -11,6 +11,7 @@ from planbus.bus import Offsets, Record, header
 from planbus.clock import now_ms
 from planbus.core.codec import FORMAT, encode, fingerprint, short_hash
 from planbus.core.facts import Accepted, Position, Refused, Seed
+from planbus.core.limits import RETENTION_SECONDS
 from planbus.service import FETCH_SECONDS, Service
 from planbus.space import Space
 from planbus.submissions import RETRY, RefusedTaskError, Submission, read_submission, unwrap
@@ -61,9 +62,12 @@ class Intake(Service):
 
     async def _count_lanes(self) -> None:
         lanes = await self.space.bus.partitions(self.space.topics.facts) or self._lanes
-        if self._lanes and lanes != self._lanes:
-            log.warning("the facts topic went from %d to %d partitions; open tasks stay on theirs", self._lanes, lanes)
-        self._lanes = lanes
+        if lanes != self._lanes:
+            before = (await self.space.store.read("partitions")).get("facts", str(lanes))
+            if before != str(lanes):
+                log.warning("the facts topic went from %s to %d partitions; open tasks stay on theirs", before, lanes)
+            self.space.store.write("partitions", {"facts": str(lanes)}, 100 * RETENTION_SECONDS)
+            self._lanes = lanes
 
     async def _read(self, record: Record) -> Accepted | Refused | None:
         try:

@@ -12,6 +12,7 @@ from planbus.core import limits
 from planbus.core.codec import FORMAT, Unreadable, encode
 from planbus.core.facts import Accepted, Fact, Stopped, TimerFired, decode_fact, partition_of
 from planbus.core.fold import Folded
+from planbus.core.history import is_blocked
 from planbus.core.machine import Decision
 from planbus.core.machine.replies import ROLE_OF
 from planbus.core.states import FAILED
@@ -20,6 +21,7 @@ from planbus.core.views import outcome_event
 from planbus.errors import PlanbusError
 from planbus.proofs import PROOF
 from planbus.service import FETCH_SECONDS, Service
+from planbus.signing import Signer
 from planbus.space import Space
 from planbus.worker.claims import NOW, SOON, stop_command
 from planbus_services.orchestrator.partition import Partition
@@ -51,6 +53,7 @@ class Orchestrator(Service):
 
     async def run(self) -> None:
         self._proofs = await self.space.proofs()
+        self._signer = Signer(self.space.settings.keys()[0])
         generation, output = 0, self.space.bus.acknowledged()
         async with self.consuming(self._snapshots.run(), self._fire_timers()) as subscription:
             while not self.stopping:
@@ -122,6 +125,8 @@ class Orchestrator(Service):
             send(
                 topics.work(service), lane, key, order.body, [(PROOF, self._proofs.for_command(order.run, order.turn))]
             )
+        if folded.outcome or is_blocked(d.task):
+            folded.history[-1] = self._signer.sign(folded.history[-1], d.task.history_hash)
         for record in folded.history:
             send(topics.history, lane, key, record)
         if folded.outcome:

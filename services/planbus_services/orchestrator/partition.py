@@ -32,6 +32,7 @@ class Partition:
         self._store, self._key = space.store, f"snapshot:{number}"
         self._saved: str | None = None
         """The offset of the stored snapshot, as this process last saw it."""
+        self._saved_offset = 0
         self._whole = True
         self._stored: set[str] = set()
         self._changed: set[str] = set()
@@ -48,7 +49,7 @@ class Partition:
             fold.tasks = {name[1:]: _decode_task(value) for name, value in row.items() if name[0] == "."}
             for revision in {revision for task in fold.tasks.values() for revision in task.revisions}:
                 await space.catalog.need(revision)
-            partition._whole, partition._stored = False, set(fold.tasks)
+            partition._whole, partition._stored, partition._saved_offset = False, set(fold.tasks), partition.offset
             partition._reset_timers()
         elif end:
             log.info("partition %d has no snapshot; rebuilding it from the topic", number)
@@ -88,7 +89,7 @@ class Partition:
 
     @property
     def has_changed(self) -> bool:
-        return self.offset >= self.published and (self._saved or "0") != str(self.offset)
+        return self.offset >= self.published and self.offset > self._saved_offset
 
     def draft_snapshot(self) -> Draft:
         """Take it between two facts. It may be saved once all output so far is acknowledged."""
@@ -115,4 +116,5 @@ class Partition:
         )
         self._whole = found is not None
         self._saved = (fields if found is None else found).get("offset")
+        self._saved_offset = int(self._saved or 0)
         return found is None

@@ -60,6 +60,8 @@ class Bus(ABC):
         self._pump = Pump(self._drain)
         self._loop = asyncio.get_running_loop()
         self._failure: Exception | None = None
+        self.exact: set[str] = set()
+        """Topics on which a lane is a partition. One that is not known yet is waited for, never wrapped around."""
 
     def send(self, topic: str, lane: int, key: bytes | None, value: bytes, headers: Headers = ()) -> None:
         """Queue a record for partition `lane`, modulo the topic's count. Records of one lane keep their order."""

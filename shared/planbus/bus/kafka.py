@@ -29,7 +29,7 @@ class KafkaBus(Bus):
             "request_timeout_ms": 15_000,
             "metadata_max_age_ms": 30_000,
         }
-        self._producer = Producer(self._connection)
+        self._producer = Producer(self._connection, self.exact)
         self._admin: AIOKafkaAdminClient | None = None
         self._prober: AIOKafkaConsumer | None = None
         self._asking = asyncio.Lock()
@@ -88,9 +88,9 @@ class KafkaBus(Bus):
                 raise UnknownTopicOrPartitionError("`planbus apply` creates it")
 
         await persist(f"the topic {topic}", (KafkaError,), exists)
-        return await persist(
-            "Kafka", OUTAGES, lambda: KafkaSubscription.join(self._connection, self._settings, topic, group)
-        )
+        subscription = KafkaSubscription(self._connection, self._settings, topic, group)
+        await persist("Kafka", OUTAGES, subscription.join)
+        return subscription
 
     async def starts(self, topic: str) -> Offsets:
         return await self._edge(topic, AIOKafkaConsumer.beginning_offsets)

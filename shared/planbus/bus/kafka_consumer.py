@@ -7,16 +7,17 @@ and no loss. So the services fetch and commit for themselves.
 import asyncio
 import logging
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 from aiokafka import ConsumerRebalanceListener, TopicPartition
-from aiokafka.errors import FencedInstanceId, IllegalStateError, KafkaError
+from aiokafka.errors import FencedInstanceIdError, IllegalStateError, KafkaError
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
 
 from planbus.bus import Offsets, Record, Subscription
-from planbus.bus.kafka_producer import close_quietly
+from planbus.bus.kafka_producer import OUTAGES, close_quietly
 from planbus.errors import PlanbusError
+from planbus.outages import persist
 from planbus.settings import Settings
 
 log = logging.getLogger("planbus")
@@ -24,11 +25,14 @@ log = logging.getLogger("planbus")
 
 class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, connection: dict[str, Any], settings: Settings, topic: str, group: str) -> None:
-        self._topic = topic
-        self._broker = KafkaBroker(**connection, consumer_only=True, logger=None)
-        self._subscriber = self._broker.subscriber(
-            topic,
-            group_id=group,
+        self._connection, self._settings, self._topic, self._group = connection, settings, topic, group
+
+    async def join(self) -> None:
+        settings = self._settings
+        self._broker = KafkaBroker(**self._connection, consumer_only=True, logger=None)
+        subscriber = self._broker.subscriber(
+            self._topic,
+            group_id=self._group,
             group_instance_id=settings.instance,
             ack_policy=AckPolicy.MANUAL,
             listener=self,
@@ -39,20 +43,12 @@ class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignor
             max_poll_interval_ms=int(settings.max_poll_seconds * 1000),
             fetch_max_wait_ms=500,
         )
-
-    @classmethod
-    async def join(cls, connection: dict[str, Any], settings: Settings, topic: str, group: str) -> Self:
-        subscription = cls(connection, settings, topic, group)
         try:
-            await subscription._broker.start()
+            await self._broker.start()
         except BaseException:
-            await subscription.close()
+            await self.close()
             raise
-        return subscription
-
-    @property
-    def _consumer(self) -> Any:
-        return self._subscriber.consumer
+        self._consumer: Any = subscriber.consumer
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         """Nothing to do: most partitions come straight back, and running work goes on."""
@@ -69,11 +65,14 @@ class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignor
             consumer.resume(*paused)
         try:
             fetched = await consumer.getmany(timeout_ms=timeout * 1000, max_records=most or 1)
-        except FencedInstanceId:
+        except FencedInstanceIdError:
             raise PlanbusError("another process has the same PLANBUS_INSTANCE; give each replica its own") from None
         except KafkaError as error:
-            log.warning("waiting for Kafka (%r)", error)
-            await asyncio.sleep(1)
+            # Some errors end a consumer's coordination for good, so it is replaced after any.
+            log.warning("joining %s again (%r)", self._group, error)
+            await self.close()
+            await asyncio.sleep(0.5)
+            await persist("Kafka", OUTAGES, self.join)
             return {}
         return {tp.partition: records for tp, records in fetched.items()}
 
@@ -88,7 +87,7 @@ class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignor
             async with asyncio.timeout(5):
                 if mine:
                     await self._consumer.commit(mine)
-        except (KafkaError, IllegalStateError, TimeoutError):
+        except (*OUTAGES, IllegalStateError):
             return False
         return True
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError
+from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError, UnknownTopicOrPartitionError
 
 from planbus.bus import Outbox, Outgoing
 from planbus.core import limits
@@ -31,8 +31,8 @@ async def close_quietly(closing: Awaitable[None]) -> None:
 
 
 class Producer:
-    def __init__(self, connection: dict[str, Any]) -> None:
-        self._connection = connection
+    def __init__(self, connection: dict[str, Any], exact: set[str]) -> None:
+        self._connection, self._exact = connection, exact
         self._producer: AIOKafkaProducer | None = None
 
     def partitions(self, topic: str) -> int:
@@ -49,6 +49,8 @@ class Producer:
                 producer = self._producer or await self._connect()
                 counts = {topic: len(await producer.partitions_for(topic)) for topic in {topic for topic, _ in outbox}}
                 for topic, lane in [place for place in outbox if place[1] >= counts[place[0]]]:
+                    if topic in self._exact:  # the new producer of the next round fetches the metadata afresh
+                        raise UnknownTopicOrPartitionError(f"{topic} has no partition {lane}")
                     outbox.setdefault((topic, lane % counts[topic]), []).extend(outbox.pop((topic, lane)))
                 sent = [(place, *await self._send(producer, *place, records)) for place, records in outbox.items()]
                 for place, count, acknowledgement in sent:

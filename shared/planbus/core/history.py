@@ -10,10 +10,10 @@ from planbus.core.calls import NOTHING
 from planbus.core.codec import FORMAT, encode, short_hash
 from planbus.core.machine import Decision
 from planbus.core.states import ENDED, State
+from planbus.core.task import Task
 from planbus.core.views import ticket_view, view
 
 LINES_PER_RECORD = 500
-_HASH_TAIL = len(b',"hash":""}') + 64
 
 
 class Issued(Struct, omit_defaults=True, gc=False):
@@ -49,6 +49,8 @@ class Entry(Struct, omit_defaults=True, gc=False):
     """Whether nothing more can happen until a person acts."""
     outcome: Raw = NOTHING
     hash: str = ""
+    signature: str = ""
+    """Of the hash, on each record at which the task ends or comes to wait for a person."""
 
 
 decode_entry = msgspec.json.Decoder(Entry).decode
@@ -78,12 +80,16 @@ def chronicle(d: Decision, fact: bytes, offset: int, after: int) -> tuple[list[b
         if not start:
             entry.fact, entry.refusal = Raw(fact), d.refusal
         if part.stop >= length:
-            entry.blocked = bool(task.tickets) and not task.jobs
+            entry.blocked = is_blocked(task)
             entry.outcome = Raw(outcome) if outcome else NOTHING
         body = encode(entry)
         task.seq, task.history_hash = task.seq + 1, sha256(body).hexdigest()
         records.append(b'%b,"hash":"%b"}' % (body[:-1], task.history_hash.encode()))
     return records, outcome and with_history_hash(outcome, task.history_hash)
+
+
+def is_blocked(task: Task) -> bool:
+    return bool(task.tickets) and not task.jobs
 
 
 def with_history_hash(outcome: bytes, history_hash: str) -> bytes:
@@ -92,5 +98,5 @@ def with_history_hash(outcome: bytes, history_hash: str) -> bytes:
 
 
 def hash_of(record: bytes) -> str:
-    """The hash that a record should carry: SHA-256 of its bytes, with the last key taken off."""
-    return sha256(record[:-_HASH_TAIL] + b"}").hexdigest()
+    """The hash that a record should carry: SHA-256 of its bytes, with `hash` and what follows it taken off."""
+    return sha256(record[: record.rfind(b',"hash":"')] + b"}").hexdigest()

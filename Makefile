@@ -1,0 +1,49 @@
+# Each target sets up what it needs. `make` lists them.
+PYTHON ?= python3
+BIN := .venv/bin
+.PHONY: help demo test test-model lint simulate chaos bench pins servers
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
+
+demo: .venv/ready ## Decide the sample disputes, with no server, model or key
+	$(BIN)/planbus demo
+
+test: .venv/ready servers ## Run the tests, on real Kafka, Redis and PostgreSQL
+	$(BIN)/pytest -q
+
+test-model: .venv/ready ## Run the model-planned dispute on a real model, under llama.cpp
+	scripts/test-model
+
+lint: .venv/ready ## Check style, types and imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+simulate: .venv/ready ## Take 100,000 simulated tasks through the machine
+	$(BIN)/python -m tests.simulation --tasks 100000
+
+chaos bench: export PLANBUS_SERVERS = native
+
+chaos: .venv/ready servers ## Take 10,000 tasks through 50 faults, on real processes
+	$(BIN)/python -m tests.chaos
+
+bench: .venv-bench/ready servers ## Measure planbus beside LangGraph and DBOS
+	.venv-bench/bin/python -m bench $(ARGS)
+
+pins: .venv/ready ## Write the pinned versions again, after a change to pyproject.toml
+	$(COMPILE) --group dev -o requirements.txt
+	$(COMPILE) --group bench -c requirements.txt -o requirements-bench.txt
+
+COMPILE = $(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
+
+servers:
+	scripts/install-servers
+
+.venv/ready: requirements.txt pyproject.toml
+.venv-bench/ready: requirements-bench.txt pyproject.toml
+%/ready:
+	test -x $*/bin/uv || { $(PYTHON) -m venv $* && $*/bin/python -m pip install -q uv; }
+	$*/bin/uv pip install -q --compile-bytecode -p $* -r $(filter %.txt,$^) -e .
+	touch $@
