@@ -93,7 +93,7 @@ class Desk:
                 raise PlanbusError(f"task {task.task_id!r} has been retried as {earlier!r}; retry that one")
             self._space.store.write(link, {"as": None}, 1)
             raise PlanbusError(f"the ID {earlier!r} is in use; choose another with --as")
-        body = encode([self._submission(task, earlier), _seed(task)])
+        body = encode([self._submission(task, earlier), _seed(task, self._actor)])
         if len(body) > limits.FACT_BYTES:
             raise PlanbusError(f"its finished work is larger than {limits.FACT_BYTES} bytes; submit it as a new task")
         submitted, signature = Submitted(), (await self._space.proofs()).for_retry(body)
@@ -120,11 +120,11 @@ def _next_id(task_id: str) -> str:
     return f"{stem[: limits.TASK_ID_CHARS - 15]}-retry-{number}"
 
 
-def _seed(task: Task) -> Seed:
+def _seed(task: Task, actor: str) -> Seed:
     kept = task.kept | {node.id: Kept(node.subtask, result, node.item) for node, result in findings(task)}
     for writes in task.writes.values():
         writes.grants.clear()  # an approval belongs to the task that it was given in
-    return Seed(task.task_id, task.write_scope or task.uid, task.plan, kept, task.writes, task.rejected)
+    return Seed(task.task_id, task.write_scope or task.uid, task.plan, kept, task.writes, task.rejected, actor)
 
 
 def pick_ticket(task: Task, ticket_id: str | None, subtask_id: str | None) -> Ticket:

@@ -51,6 +51,8 @@ class Seed(Struct):
     kept: dict[str, Kept]
     writes: dict[str, Writes]
     rejected: list[str]
+    actor: str = ""
+    """Who asked for the retry."""
 
 
 class Submitted(Fact, kw_only=True):

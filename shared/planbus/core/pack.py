@@ -151,6 +151,8 @@ class Pack(Section):
     agents: dict[Name, Agent] = {}
     tools: dict[Name, Tool] = {}
     tasks: dict[Name, TaskType] = {}
+    sensitive: list[Name] = []
+    """Context fields whose values are masked wherever a task is shown to people."""
 
     @cached_property
     def default_model(self) -> str | None:
