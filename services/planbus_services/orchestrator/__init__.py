@@ -10,7 +10,7 @@ from planbus.bus.topics import agent_service
 from planbus.clock import Pacer, now_ms
 from planbus.core import limits
 from planbus.core.codec import FORMAT, Unreadable, encode
-from planbus.core.facts import Accepted, Fact, Stopped, TimerFired, decode_fact, partition_of
+from planbus.core.facts import Accepted, Cancelled, Fact, Stopped, TimerFired, decode_fact, partition_of
 from planbus.core.fold import Folded
 from planbus.core.history import is_blocked
 from planbus.core.machine import Decision
@@ -129,12 +129,24 @@ class Orchestrator(Service):
             folded.history[-1] = self._signer.sign(folded.history[-1], d.task.history_hash)
         for record in folded.history:
             send(topics.history, lane, key, record)
-        if folded.outcome:
+        if (folded.outcome or d.tickets) and d.task.revisions and d.pack.rehearsal:
+            if not folded.outcome:
+                self._spare_people(d)
+        elif folded.outcome:
             send(topics.results, lane, key, outcome_event(d.task, folded.outcome, topics.space), OUTCOME_HEADERS)
         for job in d.stops:
             stop = asyncio.create_task(self._stop(d, job, job.run, job.turn))
             self._stops.add(stop)
             stop.add_done_callback(self._stops.discard)
+
+    def _spare_people(self, d: Decision) -> None:
+        """A rehearsal ends where a live task would wait for a person."""
+        task = d.task
+        fact = Cancelled(
+            v=FORMAT, task_id=task.task_id, uid=task.uid, at=task.now, action_id="rehearsal", actor="planbus",
+            note=f"a rehearsal asks nobody, and {d.tickets[0].reason}",
+        )  # fmt: skip
+        self.space.tell(fact, self._proofs)
 
     async def _stop(self, d: Decision, job: Job, run: str, turn: int) -> None:
         """A command that no worker has started is answered for here, so that a backlog does not hold up a cancel."""

@@ -67,6 +67,8 @@ class Accepted(Submitted, kw_only=True):
     goal: str = ""
     context: dict[str, Raw] = {}
     seed: Seed | None = None
+    canary: str = ""
+    """The canary that the task counts in, and its side."""
 
 
 class Refused(Submitted, kw_only=True):

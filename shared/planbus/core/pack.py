@@ -16,6 +16,7 @@ Function = Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
 Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
+Rehearsal = Literal["live_reads", "recorded_reads"]
 
 
 def read_subtask(value: Any) -> SubTask:
@@ -77,6 +78,8 @@ class Tool(Dependency):
     http: Http | None = None
     call: Function | None = None
     env: list[Variable] = []
+    rehearsal_reply: Any = Field(default=None, exclude_if=lambda value: value is None)
+    """What a write answers in an eval, a what-if or a shadow, where it is never made."""
 
 
 class Agent(Section):
@@ -151,6 +154,8 @@ class Pack(Section):
     agents: dict[Name, Agent] = {}
     tools: dict[Name, Tool] = {}
     tasks: dict[Name, TaskType] = {}
+    rehearsal: Rehearsal | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Set in a revision derived for an eval or a shadow: it makes no write, asks nobody and publishes no outcome."""
     sensitive: list[Name] = []
     """Context fields whose values are masked wherever a task is shown to people."""
 

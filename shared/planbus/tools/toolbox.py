@@ -15,10 +15,11 @@ from planbus.core import limits
 from planbus.core.calls import Call, write_hash
 from planbus.core.codec import canonical, decode, encode, short_hash
 from planbus.core.commands import Execute
-from planbus.core.pack import Tool
+from planbus.core.pack import Pack, Tool
 from planbus.errors import DependencyError, PlanbusError, ToolError
 from planbus.pack.code import load_function
 from planbus.tools.functions import invoke
+from planbus.tools.rehearsal import rehearse
 from planbus.tools.writes import WriteGuard
 from planbus.worker.runs import Run
 
@@ -32,6 +33,15 @@ def validator_for(tool: Tool) -> Any:
     return jsonschema_rs.validator_for(tool.parameters, retriever=offline)
 
 
+def tool_definitions(pack: Pack, agent: str) -> list[dict[str, Any]]:
+    """An agent's tools, as a model is shown them."""
+    tools = {slug(name): pack.tools[name] for name in pack.agents[agent].tools}
+    return [
+        {"type": "function", "function": {"name": name, "description": tool.description, "parameters": tool.parameters}}
+        for name, tool in tools.items()
+    ]
+
+
 class Toolbox:
     def __init__(self, run: Run, command: Execute, folder: Path) -> None:
         self._run, self._command, self._folder = run, command, folder
@@ -41,18 +51,7 @@ class Toolbox:
 
     @cached_property
     def definitions(self) -> list[dict[str, Any]]:
-        tools = self._run.pack.tools
-        return [
-            {
-                "type": "function",
-                "function": {
-                    "name": slug(name),
-                    "description": tools[name].description,
-                    "parameters": tools[name].parameters,
-                },
-            }
-            for name in self._names
-        ]
+        return tool_definitions(self._run.pack, self._command.agent)
 
     def named(self, name: str) -> str:
         """The tool behind the name that a model was given."""
@@ -85,6 +84,8 @@ class Toolbox:
         call = Call(key, tool.effect, name, "unknown", input=Raw(given), repeatable=tool.idempotent)
         guard = self._guard if tool.effect == "write" else None
         made = await guard.admit(call) if guard else run.recorded.get(key)
+        if made is None and run.pack.rehearsal:
+            made = rehearse(run, call, self._seen[what])
         if made is None:
             made = call
             try:
