@@ -40,11 +40,13 @@ def read_answer(text: str, shape: type[T]) -> T:
 def _candidates(text: str) -> Iterator[str]:
     if text.lstrip().startswith("{"):
         yield text
-    # Some servers leave thinking in the content, and some drop its opening tag. Thinking that never ends is no answer.
-    text = text.rpartition("</think>")[2].partition("<think>")[0]
-    yield from (block for block in reversed(_FENCED.findall(text)) if block.lstrip().startswith("{"))
-    if "{" in text:
-        yield text[text.index("{") : text.rfind("}") + 1]
+    # Some servers leave thinking in the content, and some drop its opening tag.
+    rest = text.split("</think>", 1)[-1]
+    while rest.lstrip().startswith("<think>"):
+        rest = rest.partition("</think>")[2]  # thinking that never ends leaves no answer
+    yield from (block for block in reversed(_FENCED.findall(rest)) if block.lstrip().startswith("{"))
+    if "{" in rest:
+        yield rest[rest.index("{") : rest.rfind("}") + 1]
 
 
 def _without_nulls(value: Any) -> Any:
