@@ -52,6 +52,8 @@ class Job(Struct, omit_defaults=True, gc=False):
     due: int = 0
     started: bool = False
     stopping: bool = False
+    outdated: bool = False
+    """Whether its subtask has been edited since, so that only its calls still count."""
     outage_since: int = 0
     last_error: str = ""
     avoid: tuple[str, ...] = ()

@@ -41,6 +41,7 @@ def take_back(d: Decision, names: set[str]) -> None:
     nodes = [task.nodes[name] for name in task.nodes if name in names]
     names = names | {item for node in nodes for item in node.items}
     for job in [job for job in task.jobs.values() if job.node in names]:
+        job.outdated = True
         d.stop(job)
     for ticket in [ticket for ticket in task.tickets.values() if ticket.subtask_id in names]:
         del task.tickets[ticket.ticket_id]

@@ -5,12 +5,12 @@ from zlib import crc32
 from planbus.core import limits
 from planbus.core.codec import encode
 from planbus.core.commands import Execute
-from planbus.core.expressions import ExpressionError
+from planbus.core.expressions import ExpressionError, parse_path
 from planbus.core.facts import Failed
 from planbus.core.machine.briefs import brief
 from planbus.core.machine.decision import Decision, Order
 from planbus.core.states import READY, WAITING_DEPENDENCY, State
-from planbus.core.task import Job
+from planbus.core.task import Job, Node
 
 ROLE_RETRIES = 2
 FIRST_BACKOFF_SECONDS = 0.5
@@ -94,7 +94,14 @@ def _agent_can_hand_over(d: Decision, job: Job) -> bool:
     node = d.task.nodes[job.node]
     writes = d.task.writes.get(job.node)
     wrote = writes is not None and any(call.status != "refused" for call in writes.made.values())
-    return not node.fallback and d.pack.agents[node.agent].fallback is not None and not wrote
+    fallback = d.pack.agents[node.agent].fallback
+    return not node.fallback and not wrote and fallback is not None and _may_see_item(d, node, fallback)
+
+
+def _may_see_item(d: Decision, node: Node, agent: str) -> bool:
+    """An item of a list in the context is part of that field."""
+    source = parse_path(node.subtask.for_each) if node.subtask.for_each else None
+    return source is None or source[0] != "context" or source[1] in d.pack.agents[agent].fields
 
 
 def _sleep(d: Decision, job: Job, seconds: float, at_least: float) -> None:

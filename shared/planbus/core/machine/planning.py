@@ -123,7 +123,10 @@ def _why_approval(d: Decision) -> str:
 
 def release(d: Decision, cause: str) -> None:
     task = d.task
-    task.released, task.approved = True, task.plan_hash
+    task.approved = task.plan_hash
+    if task.replanning:
+        return  # a subtask failed in the meantime, and the next plan needs a release of its own
+    task.released = True
     d.move_task(READY, cause)
     for node in task.nodes.values():
         if not node.begun and (node.waiting or node.state):

@@ -32,7 +32,7 @@ def replied(d: Decision, job: Job, fact: Reply) -> None:
         _account(d, job, fact.calls)
     if fact.started_at and not job.started:
         job.started = True
-        if job.node in task.nodes and task.nodes[job.node].state is READY:
+        if job.node and not job.outdated and task.nodes[job.node].state is READY:
             jobs.show(d, job, IN_PROGRESS, "a worker started it")
     if isinstance(fact, Progressed):
         job.reported += tuple(call.key for call in fact.calls)
@@ -69,7 +69,7 @@ def _account(d: Decision, job: Job, calls: list[Call]) -> None:
 def _stopped(d: Decision, job: Job, fact: Reply) -> None:
     """A sibling that finishes while a failed task winds down keeps its result. After a cancel, none does."""
     task = d.task
-    node = task.nodes.get(job.node)
+    node = None if job.outdated else task.nodes.get(job.node)
     failing = task.ending is not None and task.ending.state is FAILED
     if failing and isinstance(fact, Finished) and job.kind == "execute" and node and node.state is IN_PROGRESS:
         scheduling.succeed(d, node, fact.result, "the agent answered")
