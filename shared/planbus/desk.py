@@ -50,7 +50,7 @@ class Desk:
         if action_id.encode() not in bytes(entry.fact):
             raise PlanbusError(f"task {task.task_id!r} ended as {entry.state} first")
         if entry.refusal:
-            raise PlanbusError(f"refused: {entry.refusal}")
+            raise PlanbusError(f"refused: {self._trail.mask(task.uid).text(entry.refusal)}")
         await self._see_through(entry)
 
     async def _see_through(self, decided: Entry) -> None:
@@ -63,7 +63,7 @@ class Desk:
             await self._watch(uid, start, lambda entry: not self._trail.task(uid).edited)
         for later in self._trail.entries(uid, start):
             if later.refusal and b'"action_id"' not in bytes(later.fact):
-                raise PlanbusError(later.refusal)
+                raise PlanbusError(self._trail.mask(uid).text(later.refusal))
 
     async def _watch(
         self, uid: str, start: int, wanted: Callable[[Entry], bool], seconds: float = ANSWER_SECONDS
@@ -136,7 +136,8 @@ def pick_ticket(task: Task, ticket_id: str | None, subtask_id: str | None) -> Ti
     ]
     if len(tickets) == 1:
         return tickets[0]
-    listing = "".join(f"\n  {t.ticket_id}: {t.reason}" for t in task.tickets.values())
+    # Without their reasons, which may quote a sensitive field.
+    listing = "".join(f"\n  {t.ticket_id}: {t.kind} {t.subtask_id}".rstrip() for t in task.tickets.values())
     if not listing:
         raise PlanbusError(f"task {task.task_id!r} waits for no person; `planbus why` says what it waits for")
-    raise PlanbusError(f"choose one of the open tickets with --ticket or --subtask:{listing}")
+    raise PlanbusError(f"choose one of the open tickets with --ticket or --subtask; `planbus why` has more:{listing}")

@@ -9,13 +9,13 @@ from collections.abc import Callable
 import typer
 
 from planbus.errors import PlanbusError
-from planbus_services.cli import actions, authoring, letters, looking, running
+from planbus_services.cli import actions, audit, authoring, canary, evaluating, letters, looking, running, usage
 from planbus_services.cli.output import complain
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Write and try packs": [running.demo, authoring.init, authoring.check, running.run],
     "Run the services": [running.up, running.serve, authoring.apply, running.submit],
-    "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status],
+    "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status, usage.usage],
     "Act on tasks": [actions.approve, actions.reject, actions.edit, actions.resolve, actions.retry, actions.cancel],
 }
 
@@ -29,6 +29,9 @@ for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(letters.app, name="dead-letters", rich_help_panel="Act on tasks")
+app.add_typer(audit.app, name="audit", rich_help_panel="Look at tasks")
+app.add_typer(evaluating.app, name="eval", rich_help_panel="Test and release changes")
+app.add_typer(canary.app, name="canary", rich_help_panel="Test and release changes")
 
 
 def main() -> None:

@@ -10,12 +10,14 @@ from planbus_services.cli.options import AsJson, Data, TaskId, complete, find_sy
 from planbus_services.cli.output import note, print_json, print_table, say
 
 USUAL_ROWS = 50
+Reveal = Annotated[bool, Option("--reveal", help="Show the values of sensitive fields.")]
 
 
 def tasks(
     state: Annotated[str | None, Option(help="Only tasks in this state.")] = None,
     task_type: Annotated[str | None, Option("--type", help="Only tasks of this type.")] = None,
     limit: Annotated[int | None, Option(min=1, help=f"[default: {USUAL_ROWS} on a terminal, else all]")] = None,
+    reveal: Reveal = False,
     data: Data = None,
     as_json: AsJson = False,
 ) -> None:
@@ -24,6 +26,7 @@ def tasks(
     from planbus.core.states import State
     from planbus.core.views import iso_time
     from planbus.settings import Settings
+    from planbus_services.cli.trees import masked_views
 
     state = state and state.upper().replace("-", "_")
     if state and state not in State.__members__:
@@ -34,7 +37,7 @@ def tasks(
     rows = (
         {key: view[key] for key in ("task_id", "task_type", "state", "conclusion", "confidence", "reason")}
         | {"accepted_at": iso_time(item.accepted_at), "updated_at": iso_time(item.updated_at)}
-        for item, view in zip(listed, trail.views(listed), strict=True)
+        for item, (view, _) in zip(listed, masked_views(trail, listed, reveal), strict=True)
     )
     if as_json:
         print_json(rows)
@@ -54,35 +57,42 @@ def show(
     task_id: TaskId,
     history: Annotated[bool, Option("--history", help="Show every decision, with its calls.")] = False,
     plan: Annotated[bool, Option("--plan", help="Print its plan, as JSON.")] = False,
+    reveal: Reveal = False,
     data: Data = None,
     as_json: AsJson = False,
 ) -> None:
     """Show one task."""
-    from planbus.core.codec import decode
+    from planbus.audit.masking import Mask
+    from planbus.core.codec import decode, encode
     from planbus.settings import Settings
     from planbus_services.cli.trees import print_tasks
 
     trail = open_trail(Settings.load(data))
     listed = trail.get(task_id)
+    mask = Mask() if reveal else trail.mask(listed.uid)
     if plan:
         task = trail.task(listed.uid)
         if not (task.proposal or task.plan):
             raise PlanbusError(f"task {task_id!r} has no plan")
-        print_json([task.proposal or task.plan])
+        whole = decode(encode(task.proposal or task.plan))
+        print_json([shown := mask.over(whole)])
+        if shown != whole:
+            note("Sensitive values are hidden. For a copy to edit, add --reveal.")
     elif not history:
-        print_tasks(trail, [listed], as_json=as_json, data=data)
+        print_tasks(trail, [listed], as_json=as_json, data=data, reveal=reveal)
     elif as_json:
-        sys.stdout.buffer.writelines(record.encode() + b"\n" for record in trail.records(listed.uid))
+        print_json(mask.over(decode(record)) for record in trail.records(listed.uid))
     else:
         for record in trail.records(listed.uid):
-            _tell(decode(record))
+            _tell(mask.over(decode(record)))
 
 
 def _tell(entry: dict[str, Any]) -> None:
     from planbus.core.views import iso_time
 
     fact = entry.get("fact", {})
-    say(f"{iso_time(entry['at'])}  {fact.get('type', '...')}" + (f" by {fact['actor']}" if "actor" in fact else ""))
+    actor = fact.get("seed", fact).get("actor")
+    say(f"{iso_time(entry['at'])}  {fact.get('type', '...')}" + (f" by {actor}" if actor else ""))
     for call in fact.get("calls", ()):
         usage, error = call.get("usage"), f" ({call['error']})" if "error" in call else ""
         spent = f", {usage['input_tokens']}+{usage['output_tokens']} tokens, cost {usage['cost']:g}" if usage else ""
@@ -98,17 +108,17 @@ def _tell(entry: dict[str, Any]) -> None:
         say(f"    refused: {entry['refusal']}")
 
 
-def why(task_id: TaskId, data: Data = None, as_json: AsJson = False) -> None:
+def why(task_id: TaskId, reveal: Reveal = False, data: Data = None, as_json: AsJson = False) -> None:
     """Say what a task waits for."""
     from planbus.core.states import ENDED
     from planbus.core.views import waits_for
     from planbus.settings import Settings
-    from planbus_services.cli.trees import ticket_details
+    from planbus_services.cli.trees import masked_views, ticket_details
 
     trail = open_trail(Settings.load(data))
     listed = trail.get(task_id)
-    (view,) = trail.views([listed])
-    waits = [] if listed.state in ENDED else waits_for(trail.task(listed.uid))
+    ((view, mask),) = masked_views(trail, [listed], reveal)
+    waits = [] if listed.state in ENDED else mask.over(waits_for(trail.task(listed.uid)))
     tickets = view.get("tickets", [])
     if as_json:
         print_json(

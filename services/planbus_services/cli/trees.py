@@ -2,12 +2,13 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich.text import Text
 from rich.tree import Tree
 
+from planbus.audit.masking import Mask
 from planbus.core.codec import encode
 from planbus.core.limits import clip
 from planbus.core.task import Task
@@ -27,21 +28,30 @@ FLAGS = {
 }
 
 
-def print_tasks(trail: Trail, listed: Sequence[Listed], *, as_json: bool, data: object = None) -> None:
-    views = trail.views(listed)
+def masked_views(trail: Trail, listed: Sequence[Listed], reveal: bool) -> Iterator[tuple[dict[str, Any], Mask]]:
+    """Each task as people may see it, with the mask for whatever else is shown of it."""
+    for item, view in zip(listed, trail.views(listed), strict=True):
+        mask = Mask() if reveal else trail.mask(item.uid, view)
+        yield mask.over(view), mask
+
+
+def print_tasks(
+    trail: Trail, listed: Sequence[Listed], *, as_json: bool, data: object = None, reveal: bool = False
+) -> None:
+    views = masked_views(trail, listed, reveal)
     if as_json:
-        print_json(views)
+        print_json(view for view, _ in views)
     elif len(listed) <= MOST_TREES:
-        for item, view in zip(listed, views, strict=True):
-            console().print(tree(view, trail.task(item.uid), data), "")
+        for item, (view, mask) in zip(listed, views, strict=True):
+            console().print(tree(view, trail.task(item.uid), mask, data), "")
     else:
-        rows = ((v["task_id"], v["state"], clip(v["conclusion"] or v["reason"], 100)) for v in views)
+        rows = ((v["task_id"], v["state"], clip(v["conclusion"] or v["reason"], 100)) for v, _ in views)
         print_table(("task", "state", "conclusion or reason"), rows)
     if len(listed) > 1 and not as_json:
         say(", ".join(f"{count} {state}" for state, count in Counter(item.state for item in listed).most_common()))
 
 
-def tree(view: dict[str, Any], task: Task, data: object) -> Tree:
+def tree(view: dict[str, Any], task: Task, mask: Mask, data: object) -> Tree:
     root = Tree(_line(view["task_id"], view["task_type"], view, "bold"), guide_style="dim")
     branches: dict[str, Tree] = {}
     for subtask in view["subtasks"][:MOST_BRANCHES]:
@@ -52,7 +62,7 @@ def tree(view: dict[str, Any], task: Task, data: object) -> Tree:
         if node.attempts > 1:
             label.append(f"  {node.attempts} attempts", "dim")
         if not node.result:
-            label.append(text(f"\n{subtask.get('reason') or clip(node.subtask.objective, 200)}", "dim"))
+            label.append(text(f"\n{subtask.get('reason') or clip(mask.text(node.subtask.objective), 200)}", "dim"))
         branches[node.id] = branches.get(node.parent, root).add(label)
     if (more := len(view["subtasks"]) - MOST_BRANCHES) > 0:
         root.add(text(f"and {more} more; --json lists all", "dim"))

@@ -6,9 +6,11 @@ from typing import Any
 
 from sqlalchemy import Engine, Executable, select
 
+from planbus.audit.lines import Selection
+from planbus.audit.masking import Mask
 from planbus.core.calls import NOTHING
 from planbus.core.codec import decode, encode
-from planbus.core.facts import Submitted, decode_fact
+from planbus.core.facts import Accepted, Submitted, decode_fact
 from planbus.core.history import Entry, decode_entry, with_history_hash
 from planbus.core.machine import decide, new_task
 from planbus.core.pack import Pack
@@ -20,6 +22,7 @@ from planbus.trail.database import as_column, from_column
 from planbus.trail.schema import history, revisions, tasks
 
 CHUNK = 500
+NO_START = "the start of this task's history is not in the database; `planbus audit rebuild` restores it"
 
 
 @dataclass(slots=True)
@@ -55,7 +58,7 @@ class StoredRevisions(dict[str, Pack]):
 
 class Trail:
     def __init__(self, engine: Engine, space: str) -> None:
-        self.engine = engine
+        self.engine, self.space = engine, space
         self.revisions = StoredRevisions(engine)
         self._tasks = select(*(tasks.c[name] for name in Listed.__slots__)).where(tasks.c.space == space)
 
@@ -99,6 +102,35 @@ class Trail:
     def entries(self, uid: str, start: int = 0) -> list[Entry]:
         return [decode_entry(record) for record in self.records(uid, start)]
 
+    def scan(self, wanted: Selection) -> Iterator[bytes]:
+        """Records, task by task, as they stood at one moment. It cannot tell which agents a task used."""
+        tests = [tasks.c.space == self.space]
+        if wanted.task_id is not None:
+            tests.append(tasks.c.task_id == as_column(wanted.task_id))
+        if wanted.since is not None:
+            tests.append(tasks.c.accepted_at >= wanted.since)
+        if wanted.until is not None:
+            tests.append(tasks.c.accepted_at < wanted.until)
+        query = select(history.c.record).join(tasks, tasks.c.uid == history.c.uid).where(*tests)
+        with self.engine.connect().execution_options(yield_per=CHUNK) as connection:
+            for record in connection.scalars(query.order_by(tasks.c.uid, history.c.seq)):
+                yield record.encode()
+
+    def revision_bodies(self) -> dict[str, bytes]:
+        return {name: body.encode() for name, body in self._rows(select(revisions))}
+
+    def mask(self, uid: str, view: dict[str, Any] | None = None) -> Mask:
+        """What hides a task's sensitive values. With the task's view, a pack that has none costs no query."""
+        if view and view["task_type"] and view["revision"] and not self.revisions[view["revision"]].sensitive:
+            return Mask()
+        first = self._rows(select(history.c.record).where(history.c.uid == uid, history.c.seq == 0))
+        if not first:
+            raise PlanbusError(NO_START)
+        fact = decode_fact(decode_entry(first[0].record).fact)
+        if not isinstance(fact, Accepted):
+            return Mask()
+        return Mask((self.revisions[name] for name in fact.revisions), fact.context)
+
     def task(self, uid: str) -> Task:
         """A task's whole state, folded from its history."""
         task = None
@@ -112,7 +144,7 @@ class Trail:
             if task:
                 task.seq, task.history_hash = entry.seq + 1, entry.hash
         if task is None:
-            raise PlanbusError("the start of this task's history is not in the database")
+            raise PlanbusError(NO_START)
         return task
 
     def views(self, listed: Sequence[Listed]) -> Iterator[dict[str, Any]]:
