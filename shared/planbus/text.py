@@ -1,8 +1,11 @@
 """Reading the files that people write."""
 
+import io
 import json
+import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,14 +13,13 @@ from typing import Any
 from planbus.errors import PlanbusError
 
 _SPACE = re.compile(r"\s*")
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def read_text(path: Path) -> str:
-    """`-` is standard input."""
+    """`-` is standard input. Every kind of line end comes back as a line feed."""
     try:
         data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-        return data.decode(json.detect_encoding(data))
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except OSError as error:
         raise PlanbusError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -27,37 +29,55 @@ def read_text(path: Path) -> str:
 def read_json_values(path: Path) -> list[tuple[str, Any]]:
     """The values in JSON Lines, a JSON array or JSON objects one after another, each with its place in the file.
 
-    In JSON Lines, a broken line stands as a ValueError and costs only itself.
+    No two places are the same. In JSON Lines, a broken line stands as a ValueError and costs only itself.
     """
     text = read_text(path)
     try:
         values = list(_one_after_another(text))
-    except (ValueError, RecursionError) as error:
-        lines = [(number, line) for number, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
-        values = [(number, _value_or_error(line)) for number, line in lines]
-        if not any(
-            isinstance(value, dict) and line[0] == "{" for (_, value), (_, line) in zip(values, lines, strict=True)
-        ) or (text.lstrip().startswith("[")):
-            raise PlanbusError(f"{path}:{getattr(error, 'lineno', 1)}: {_explain(error)}") from None
-    return [
-        (f"{path}:{line}, item {number}" if isinstance(value, list) else f"{path}:{line}", item)
-        for line, value in values
-        for number, item in enumerate(value if isinstance(value, list) else [value], 1)
-    ]
+    except _NotJsonError as error:
+        lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+        values = [(number, _value_or_error(line)) for number, line in lines.items()]
+        has_records = any(isinstance(value, dict) and lines[number][0] == "{" for number, value in values)
+        if not has_records or text.lstrip().startswith("["):
+            raise PlanbusError(f"{path}:{error.line}: {error}") from None
+    items = [(line, item) for line, value in values for item in (value if isinstance(value, list) else [value])]
+    on_line, seen = Counter(line for line, _ in items), Counter[int]()
+    placed = []
+    for line, item in items:
+        seen[line] += 1
+        placed.append((f"{path}:{line}, item {seen[line]}" if on_line[line] > 1 else f"{path}:{line}", item))
+    return placed
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON number")
+class _NotJsonError(ValueError):
+    def __init__(self, error: Exception, line: int) -> None:
+        """`line` is where the value starts, for an error that has no place of its own."""
+        problem, self.line = str(error), line
+        if isinstance(error, json.JSONDecodeError):
+            found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+            problem = f"{error.msg.removesuffix(' at')} at column {error.colno}" + (f": {found!r}" if found else "")
+            self.line = error.lineno
+        super().__init__(f"not valid JSON: {problem}")
 
 
-_decoder = json.JSONDecoder(parse_constant=_refuse_constant)
+def _finite(written: str) -> float:
+    """NaN and infinity would travel on as null."""
+    if not math.isfinite(number := float(written)):
+        raise ValueError(f"{written:.30} is not a finite number")
+    return number
+
+
+_decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
 def _one_after_another(text: str) -> Iterator[tuple[int, Any]]:
     start, end, line = 0, 0, 1
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         line, start = line + text.count("\n", start, space.end()), space.end()
-        value, end = _decoder.raw_decode(text, start)
+        try:
+            value, end = _decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise _NotJsonError(error, line) from None
         yield line, value
 
 
@@ -65,8 +85,4 @@ def _value_or_error(line: str) -> Any:
     try:
         return _decoder.decode(line)
     except (ValueError, RecursionError) as error:
-        return ValueError(_explain(error))
-
-
-def _explain(error: Exception) -> str:
-    return f"not valid JSON: {getattr(error, 'msg', error)}"
+        return _NotJsonError(error, 1)
