@@ -81,7 +81,7 @@ def usage_by(groupings: Sequence[Sequence[str]], entries: Iterable[Entry]) -> li
             touched = set()
             for run in _runs(dimensions, story, commands):
                 labels["agent"], labels["model"] = run.agent, run.model
-                touched.add(key := tuple(labels[name] for name in dimensions))
+                touched.add(key := tuple([labels[name] for name in dimensions]))
                 table[key].add(run)
             for key in touched:
                 table[key].tasks += 1
