@@ -5,7 +5,9 @@ description: Decides who answers for an after-sales dispute.
 models:
   strong: {model: "${STRONG_MODEL}"}
   small: {model: "${SMALL_MODEL}"}
-planner: {model: strong}
+planner:
+  model: strong
+  prompt: In a plan, use each agent once. None needs another's result, so leave out dependencies.
 validator: {model: small}
 summarizer: {model: small}
 
