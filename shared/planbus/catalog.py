@@ -1,12 +1,16 @@
-"""Revisions of packs, as the compacted `packs` topic holds them."""
+"""Revisions of packs and their canaries, as the compacted `packs` topic holds them."""
 
 import asyncio
 import logging
 from collections.abc import Callable
 
+import msgspec
+
 from planbus.bus import Bus, Offsets, Record
 from planbus.bus.topics import Topics
-from planbus.core.codec import Unreadable, short_hash
+from planbus.canary.records import Canary, Closure
+from planbus.clock import now_ms
+from planbus.core.codec import Unreadable, encode, short_hash
 from planbus.core.pack import Pack
 
 log = logging.getLogger("planbus")
@@ -15,6 +19,10 @@ log = logging.getLogger("planbus")
 def revision_body(pack: Pack) -> bytes:
     """Defaults are written out, so a revision keeps its meaning when a later planbus changes one."""
     return pack.model_dump_json().encode()
+
+
+def revision_of(pack: Pack) -> str:
+    return short_hash(revision_body(pack))
 
 
 class Catalog:
@@ -26,14 +34,38 @@ class Catalog:
         self.revisions: dict[str, Pack] = {}
         self.current: dict[str, str] = {}
         """The revision that new tasks get, by pack name."""
+        self.canaries: dict[str, Canary] = {}
+        """The latest of each pack, by its name, whether or not it has ended."""
+        self.closures: dict[str, Closure] = {}
         self.key_mark: str | None = None
 
+    def running(self, pack: str) -> Canary | None:
+        canary = self.canaries.get(pack)
+        return canary if canary and canary.id not in self.closures and self.current.get(pack) == canary.stable else None
+
     def publish(self, pack: Pack) -> str:
-        body = revision_body(pack)
-        revision = short_hash(body)
-        self._bus.send(self._topic, 0, f"revision:{revision}".encode(), body)
-        self._bus.send(self._topic, 0, f"pack:{pack.name}".encode(), revision.encode())
+        """Make it the revision for new tasks. A change of revision ends a canary, which then compares nothing."""
+        revision = self.publish_revision(pack)
+        self.make_current(pack.name, revision)
+        if (canary := self.running(pack.name)) and revision != canary.stable:
+            closure = Closure("promoted" if revision == canary.candidate else "superseded", now_ms(), "planbus apply")
+            log.warning("this ends the canary of %s, as %s", pack.name, closure.state)
+            self.close_canary(canary, closure)
         return revision
+
+    def publish_revision(self, pack: Pack) -> str:
+        revision = revision_of(pack)
+        self._bus.send(self._topic, 0, f"revision:{revision}".encode(), revision_body(pack))
+        return revision
+
+    def make_current(self, pack: str, revision: str) -> None:
+        self._bus.send(self._topic, 0, f"pack:{pack}".encode(), revision.encode())
+
+    def publish_canary(self, canary: Canary) -> None:
+        self._bus.send(self._topic, 0, f"canary:{canary.pack}".encode(), encode(canary))
+
+    def close_canary(self, canary: Canary, closure: Closure) -> None:
+        self._bus.send(self._topic, 0, f"closure:{canary.id}".encode(), encode(closure))
 
     def publish_key_mark(self, mark: str) -> None:
         self._bus.send(self._topic, 0, b"key:", mark.encode())
@@ -75,6 +107,10 @@ class Catalog:
                     self.revisions[name] = Pack.model_validate_json(value)
                 elif kind == "pack":
                     self.current[name] = value.decode()
+                elif kind == "canary":
+                    self.canaries[name] = msgspec.json.decode(value, type=Canary)
+                elif kind == "closure":
+                    self.closures[name] = msgspec.json.decode(value, type=Closure)
                 elif kind == "key":
                     self.key_mark = value.decode()
             except Unreadable as error:

@@ -1,4 +1,4 @@
-"""The audit sink: stores history, and the revisions that it names, in SQL."""
+"""The audit sink: stores history, and the revisions that it names, in SQL. It also watches over canaries."""
 
 import asyncio
 import time
@@ -34,7 +34,7 @@ class Audit(Service):
         await self._sql(migrate)
         await self.space.catalog.catch_up()
         try:
-            async with self.consuming(self.space.catalog.follow()) as subscription:
+            async with self.consuming(self.space.catalog.follow(), self._watch_canaries()) as subscription:
                 while not self.stopping:
                     began = time.monotonic()
                     fetched = await subscription.fetch(FETCH_SECONDS, BATCH)
@@ -46,6 +46,13 @@ class Audit(Service):
                         await asyncio.sleep(began + GATHER_SECONDS - time.monotonic())
         finally:
             self._engine.dispose()
+
+    async def _watch_canaries(self) -> None:
+        while not self.space.catalog.canaries:
+            await asyncio.sleep(FETCH_SECONDS)
+        from planbus_services.audit.watch import Watch  # a space that never has a canary need not load it
+
+        await Watch(self.space, self._engine).run()
 
     async def _store_revisions(self) -> None:
         revisions = self.space.catalog.revisions

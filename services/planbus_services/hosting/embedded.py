@@ -1,7 +1,7 @@
 """Every service in this process, on the SQLite files of one folder."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from filelock import FileLock, Timeout
@@ -11,7 +11,7 @@ from planbus.pack.loading import PackFolder
 from planbus.service import Service, beside
 from planbus.settings import Settings
 from planbus.space import Space, open_space
-from planbus.worker.host import open_host
+from planbus.worker.host import Host, open_host
 from planbus_services.hosting.services import CORE, ROLES, agent_workers, core_service, role_worker
 
 
@@ -49,7 +49,9 @@ async def running(services: list[Service]) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def embedded(settings: Settings, source: PackFolder) -> AsyncIterator[Space]:
+async def embedded(
+    settings: Settings, source: PackFolder, agents: Callable[[Host, PackFolder], list[Service]] = agent_workers
+) -> AsyncIterator[Space]:
     lock = lock_folder(settings)
     if lock is None:
         raise PlanbusError(
@@ -61,7 +63,7 @@ async def embedded(settings: Settings, source: PackFolder) -> AsyncIterator[Spac
         await space.apply([source.pack])
         host = await stack.enter_async_context(open_host(space))
         services = [core_service(name, space) for name in CORE] + [role_worker(name, host) for name in ROLES]
-        await stack.enter_async_context(running(services + (agent_workers(host, source) if source.pack.agents else [])))
+        await stack.enter_async_context(running(services + (agents(host, source) if source.pack.agents else [])))
         yield space
 
 

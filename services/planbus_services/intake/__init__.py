@@ -8,6 +8,7 @@ from aiokafka.partitioner import murmur2
 from msgspec import Raw
 
 from planbus.bus import Offsets, Record, header
+from planbus.canary.records import is_shadow
 from planbus.clock import now_ms
 from planbus.core.codec import FORMAT, encode, fingerprint, short_hash
 from planbus.core.facts import Accepted, Position, Refused, Seed
@@ -15,6 +16,7 @@ from planbus.core.limits import RETENTION_SECONDS
 from planbus.service import FETCH_SECONDS, Service
 from planbus.space import Space
 from planbus.submissions import RETRY, RefusedTaskError, Submission, read_submission, unwrap
+from planbus_services.intake.canaries import enrol
 from planbus_services.intake.routing import route
 from planbus_services.intake.window import Window
 
@@ -52,12 +54,19 @@ class Intake(Service):
         self._caught_up = False
         read = [(record, fact) for record in records if (fact := await self._read(record))]
         refusals = await self._window.claim([fact for _, fact in read])
+        shadows = []
         # In the order of the public topic, which the orchestrator relies on to spot a redelivery.
         for (record, fact), (is_new, refusal) in zip(read, refusals, strict=True):
             if reason := refusal or (fact.reason if isinstance(fact, Refused) else None):
                 space.refuse(record, reason, fact.task_id)
             if is_new:
+                if space.catalog.canaries and isinstance(fact, Accepted) and (shadow := enrol(space.catalog, fact)):
+                    shadows.append(shadow)
                 space.tell(fact, self._proofs)
+        if shadows:
+            for shadow, (is_new, _) in zip(shadows, await self._window.claim(shadows), strict=True):
+                if is_new:
+                    space.tell(shadow, self._proofs)
         await space.bus.acknowledged()
 
     async def _count_lanes(self) -> None:
@@ -93,6 +102,8 @@ class Intake(Service):
         if not self._proofs.proves_retry(record.value or b"", header(record, RETRY)):
             return read_submission(unwrap(record)), None
         task, seed = msgspec.json.decode(record.value or b"", type=tuple[dict[str, object], Seed])
+        if is_shadow(seed.retry_of):  # its retry would be a live task that believes in writes which were never made
+            raise RefusedTaskError("a shadow cannot be retried")
         return read_submission(task), seed
 
     async def _route(self, submission: Submission) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 
 from planbus.bus import header
 from planbus.clock import now_ms
@@ -28,7 +29,7 @@ class Window:
         self._space, self._store, self._proofs = space, space.store, proofs
         self._epoch = ""
 
-    async def claim(self, facts: list[Accepted | Refused]) -> list[tuple[bool, str | None]]:
+    async def claim(self, facts: Sequence[Accepted | Refused]) -> list[tuple[bool, str | None]]:
         """For each fact: whether to publish it and, if its ID is another task's, why it is refused."""
         while True:
             if not self._epoch:

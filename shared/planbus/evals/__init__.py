@@ -1,0 +1,1 @@
+"""Regression runs: cases, the revisions that rehearse them, and what is measured."""

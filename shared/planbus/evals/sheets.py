@@ -1,0 +1,141 @@
+"""Spreadsheets: rows of cells, and how a JSON value stands in a cell."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+from planbus.core.codec import Unreadable, decode, encode
+from planbus.errors import PlanbusError
+from planbus.text import read_text
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+DELIMITED = (".csv", ".tsv")
+CELL_CHARS = 32_767
+HEADER_WITHIN = 30
+
+Row = tuple[str, list[Any]]
+"""Its place in the file, and its cells."""
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_RESPELT = {
+    "a number with a comma, grouping, sign or unit; write it as 1234.5": re.compile(
+        r"[-+−]?\d{1,3}(?:[,.'’ \xa0\u202f]\d{3})+(?:[.,]\d+)?|[-−]?\d+,\d+(?:e[-+]?\d+)?|−[\d.]+|[\d.]+-|-?\.\d+"
+        r"|\([\d.,]+\)|-?[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[$€£¥%]",
+        re.IGNORECASE,
+    ),
+    "a number in other digits; write it as 1234.5": re.compile(r"[-－]?[０-９]+(?:[.．][０-９]+)?"),
+    "a formula's error; write its value": re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|#{3,})"),
+    "a date in a local form; write it as 2026-03-19": re.compile(
+        rf"(?:\d\d?([/.-])\d\d?\1(?:\d\d){{1,2}}|\d{{4}}[/.]\d\d?[/.]\d\d?|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}"
+        rf"|{_MONTH} \d\d?, \d{{4}})(?: \d\d?:\d\d.{{0,6}})?",
+        re.IGNORECASE,
+    ),
+}
+_LEFT_ALONE = re.compile(rf"(?!(?:true|false|null|{_MONTH}[\d ,./-]+)\Z)[^\W\d_][^\x00-\x1f]*(?<!\s)", re.IGNORECASE)
+
+
+def read_sheet(path: Path, knows: Callable[[str], bool]) -> tuple[list[str], list[Row]] | None:
+    """The header and the rows under it. The header is the first row with the most names that the caller `knows`."""
+    best: tuple[int, list[str], list[Row]] = (0, [], [])
+    for rows in _sheets(path) if path.suffix.lower() in WORKBOOKS else _readings(path):
+        rows = [(place, cells) for place, cells in rows if any(cell != "" for cell in cells)]
+        for index, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
+            names = [str(cell) for cell in cells]
+            if (score := sum(map(knows, names))) > best[0]:
+                best = score, names, rows[index + 1 :]
+    for place, cells in best[2]:
+        if isinstance(cells[0], csv.Error):
+            raise PlanbusError(f"{place}: {cells[0]}; close each quote, and write one inside a value twice")
+    return best[1:] if best[0] else None
+
+
+def _readings(path: Path) -> Iterator[list[Row]]:
+    """One for each delimiter that spreadsheets save with. Only the right one splits the header into known names."""
+    text = read_text(path)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    return (list(_rows(path, text, delimiter)) for delimiter in ",;\t|")
+
+
+def _rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
+    """Strictly, or a quote that is never closed would swallow the rest of the file."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        place = f"{path}:{reader.line_num + 1}"
+        try:
+            yield place, [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            yield place, [error]
+        except StopIteration:
+            return
+
+
+def _sheets(path: Path) -> Iterator[list[Row]]:
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook
+    except ModuleNotFoundError:
+        raise PlanbusError('Excel files need an extra: in the planbus folder, run pip install ".[excel]"') from None
+    try:
+        workbook = CalamineWorkbook.from_path(str(path))
+        for name in workbook.sheet_names:
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            yield [(f"{path}, {name} row {n}", [_plain(cell) for cell in cells]) for n, cells in enumerate(rows, 1)]
+    except (CalamineError, OSError) as error:
+        raise PlanbusError(f"{path}: cannot be read as a workbook: {error}") from None
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, datetime | date | time):
+        return cell.isoformat()
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)  # a workbook holds every number as a float
+    return str(cell).strip() if isinstance(cell, str | timedelta) else cell
+
+
+def cell_text(cell: Any) -> str:
+    """A cell that can only mean text, such as an ID or a label."""
+    if isinstance(cell, str) and not cell.startswith('"'):
+        return cell
+    value = cell_value(cell)
+    return value if isinstance(value, str) else encode(value).decode()
+
+
+def cell_value(cell: Any) -> Any:
+    """JSON where the cell is JSON, and text otherwise. ValueError for one that a spreadsheet seems to have respelt."""
+    if not isinstance(cell, str):
+        return cell
+    try:
+        return decode(cell.lower() if cell.lower() in ("true", "false") else cell)
+    except Unreadable as error:
+        if cell.startswith(('{"', '["', "[{")):
+            raise ValueError(f"this starts as JSON, and is not: {error}") from None
+    for advice, pattern in _RESPELT.items():
+        if pattern.fullmatch(cell):
+            raise ValueError(f'{cell} looks like {advice}, or as "{cell}" with the quotes to keep it as text')
+    return cell
+
+
+def as_cell(value: Any) -> str:
+    """Text that starts with a letter stands as it is, and all else as JSON.
+
+    So no cell starts a formula, and a spreadsheet finds no date or number to rewrite in a text.
+    """
+    if isinstance(value, str) and _LEFT_ALONE.fullmatch(value):
+        return value
+    return encode(value).decode()
+
+
+def write_csv(rows: Sequence[dict[str, Any]]) -> str:
+    """With the byte order mark by which Excel knows UTF-8. A key that a row lacks is an empty cell."""
+    out = io.StringIO()
+    writer = csv.DictWriter(out, list(dict.fromkeys(name for row in rows for name in row)), quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+    for row in rows:
+        cells = {name: "" if value is ... else as_cell(value) for name, value in row.items()}
+        if long := [name for name, cell in cells.items() if len(cell) > CELL_CHARS]:
+            raise PlanbusError(f"a value of {long[0]} is too long for a spreadsheet's cell; write a .jsonl file")
+        writer.writerow(cells)
+    return "\ufeff" + out.getvalue()
