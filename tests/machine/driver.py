@@ -19,7 +19,7 @@ PACK = {
     },
     "agents": {
         "reader": {"fields": ["order", "parcels"], "tools": ["track"]},
-        "flaky": {"fields": ["order"], "fallback": "judge"},
+        "flaky": {"fields": ["order", "parcels"], "fallback": "judge"},
         "judge": {"fields": ["claim"]},
         "payer": {"fields": ["order"], "tools": ["refund"], "fallback": "judge"},
     },

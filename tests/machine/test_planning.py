@@ -162,3 +162,14 @@ def test_replans_are_bounded():
     task.validate()
     task.fail("a")
     assert (task.state, task.runs_of("Plan"), task.runs_of("a")) == ("FAILED", 2, 2)
+
+
+def test_approving_an_edit_does_not_release_the_plan_that_replaces_it():
+    task = planned(step("a"), strategy="replan", approval="always")
+    task.approve()
+    task.edit(step("b"))
+    task.fail("a")
+    task.approve()
+    task.propose(step("c"))
+    task.validate()
+    assert (task.open, task.ticket["kind"]) == ({}, "plan")
