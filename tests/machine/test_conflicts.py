@@ -84,3 +84,11 @@ def test_a_digest_replaces_the_results_and_loses_no_failure_or_conflict():
     assert ("results" in brief, brief["digest"]["conclusion"]) == (False, "all is well")
     assert (brief["failures"], brief["tally"], brief["settled"]) == ({"s0": "it broke"}, {"seller": 2}, "seller")
     assert brief["conflicts"] == ["results conflict: s1 says buyer (0.9); s2 says seller (0.9)"]
+
+
+def test_a_conclusion_that_every_agent_has_withdrawn_is_no_longer_agreed():
+    task = in_conflict(uses=["planner"])
+    task.finish("a", "cannot tell", 0.3)
+    task.finish("b", "cannot tell")
+    task.resolve("answer", "the photo is blurred")
+    assert "settled" not in task.open["Conclude"]

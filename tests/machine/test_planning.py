@@ -173,3 +173,16 @@ def test_approving_an_edit_does_not_release_the_plan_that_replaces_it():
     task.propose(step("c"))
     task.validate()
     assert (task.open, task.ticket["kind"]) == ({}, "plan")
+
+
+def test_a_running_subtask_waits_again_only_if_an_edit_revives_its_skipped_dependency():
+    task = playbook(step("off", when="false"), step("tail", "off"), step("on"), step("join", "tail", "on"))
+    task.finish("on")
+    task.edit(step("other"))
+    assert (task.stops, task.states["tail"]) == ([], "SKIPPED")
+
+    task.edit(step("off"))
+    assert (task.stops, task.states["join"]) == (["join"], "WAITING_DEPENDENCY")
+    task.finish("off")
+    task.finish("tail")
+    assert list(task.open["join"]["inputs"]) == ["tail", "on"]

@@ -6,7 +6,6 @@ from msgspec import structs
 
 from planbus.core.facts import Kept
 from planbus.core.machine.decision import Decision
-from planbus.core.machine.scheduling import ALL_SKIPPED
 from planbus.core.plans import ExecutionPlan, SubTask
 from planbus.core.states import ENDED, FAILED, PLANNING, SKIPPED, TERMINATED
 from planbus.core.task import Node, Task
@@ -35,9 +34,23 @@ def _plain(subtask: SubTask) -> SubTask:
     return structs.replace(subtask, objective=objective, when=None, for_each=None, input_data={})
 
 
+def _with_dependents(task: Task, names: set[str]) -> set[str]:
+    """What went ahead because one of these had ended must wait for it again, unless it has finished."""
+    dependents: defaultdict[str, list[str]] = defaultdict(list)
+    for node in task.nodes.values():
+        if node.begun and not (node.result or node.parent):
+            for name in node.subtask.dependencies:
+                dependents[name].append(node.id)
+    found = list(names)
+    for name in found:
+        found += dependents.pop(name, ())
+    return set(found)
+
+
 def take_back(d: Decision, names: set[str]) -> None:
     """Stop these subtasks and their items, and put them back to be started afresh."""
     task = d.task
+    names = _with_dependents(task, names)
     nodes = [task.nodes[name] for name in task.nodes if name in names]
     names = names | {item for node in nodes for item in node.items}
     for job in [job for job in task.jobs.values() if job.node in names]:
@@ -72,14 +85,13 @@ def adopt(d: Decision, plan: ExecutionPlan, plan_hash: str, *, retry_failed: boo
 
 def _clear_the_way(d: Decision, planned: dict[str, SubTask], retry_failed: bool) -> None:
     task = d.task
-    again = {SKIPPED, TERMINATED, FAILED} if retry_failed else {TERMINATED}
+    again = {SKIPPED, TERMINATED, FAILED} if retry_failed else set()
     unfinished = [node for node in task.nodes.values() if not (node.result or node.parent or node.review)]
     stale = {
         node.id
         for node in unfinished
         if node.subtask != planned.get(node.id)
         or node.state in again
-        or node.reason == ALL_SKIPPED
         or any(task.nodes[item].state in again for item in node.items)
     }
     take_back(d, stale)

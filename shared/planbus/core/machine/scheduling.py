@@ -17,8 +17,6 @@ from planbus.core.states import (
 )
 from planbus.core.task import Job, Node
 
-ALL_SKIPPED = "all its dependencies were skipped"
-
 
 def start_ready(d: Decision) -> None:
     task = d.task
@@ -50,7 +48,7 @@ def _start(d: Decision, node: Node) -> None:
             finish(d, node, TERMINATED, "a dependency did not succeed")
             return
         if states == {SKIPPED}:
-            finish(d, node, SKIPPED, ALL_SKIPPED)
+            finish(d, node, SKIPPED, "all its dependencies were skipped")
             return
         if subtask.when and not _holds(d, node, subtask.when):
             finish(d, node, SKIPPED, "its when is false")

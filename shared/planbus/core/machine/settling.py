@@ -99,6 +99,5 @@ def rule(d: Decision, ruling: Result, by: str) -> None:
     for node, _ in findings(task):
         node.settled = True
     task.ruling, task.disputed = ruling, False
-    if ruling.conclusion in d.type.conclusions:
-        task.agreed = ruling.conclusion
+    task.agreed = ruling.conclusion if ruling.conclusion in d.type.conclusions else None
     task.conflicts.append(f"{by} ruled: {clip(ruling.conclusion, 200)}")
