@@ -28,7 +28,7 @@ def test_a_planted_regression_fails_and_the_same_pack_passes_with_no_write_made(
     options = ("--baseline", saved, "--save", saved, "--html", html, "--junit", junit)
     done = commands.planbus("eval", bad, file, *options, status=1)
     assert "regression: 2 of the baseline's 5 cases" in done.stderr
-    assert "40.0% (2/5; 12% to 77%)" in done.stdout
+    assert "40.0% (2/5; 11.8% to 76.9%)" in done.stdout
     assert json.loads(saved.read_text()) == first
     assert "&lt;script&gt;" in html.read_text()
     assert "<script" not in html.read_text()

@@ -108,7 +108,7 @@ class Share(Struct):
     def __str__(self) -> str:
         if self.rate is None or self.interval is None:
             return "-"
-        return f"{self.rate:.1%} ({self.count}/{self.of}; {self.interval[0]:.0%} to {self.interval[1]:.0%})"
+        return f"{self.rate:.1%} ({self.count}/{self.of}; {self.interval[0]:.1%} to {self.interval[1]:.1%})"
 
 
 def share(flags: Sequence[bool]) -> Share:
