@@ -1,7 +1,10 @@
 """The audit commands, as an auditor uses them."""
 
 import asyncio
+import re
+import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +35,17 @@ def test_an_auditor_goes_from_topic_to_verdict_with_the_public_key_alone(data, t
     assert "NOT VERIFIED" in cli("audit", "verify", file, "--key", "ab" * 32, status=1).stdout
     (tmp_path / "keys").write_text(f"{'ab' * 32},{key}\n")
     cli("audit", "verify", file, "--key", tmp_path / "keys")
+
+
+def test_the_commands_in_the_docs_run_as_written(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "auditing.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    printed = ""
+    for command, file in re.findall(r"^planbus ([^>#\n]+)(?:> (\S+))?", page, re.MULTILINE):
+        printed += (output := cli(*shlex.split(command)).stdout)
+        if file:
+            Path(file).write_text(output)
+    assert re.findall("^(VERIFIED|IDENTICAL)", printed, re.MULTILINE) == ["VERIFIED", "IDENTICAL", "IDENTICAL"]
 
 
 def test_a_problem_is_named_by_line_task_and_record_and_fails_both_commands(data, lines, tmp_path):

@@ -1,5 +1,6 @@
 """Histories that a faulty orchestrator might write: well signed, and against the rules."""
 
+
 import pytest
 
 from tests.audit.exports import SIGNER, differences, problems, rewritten

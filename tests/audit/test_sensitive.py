@@ -75,3 +75,7 @@ def test_a_value_is_hidden_however_a_text_spells_it(value, text, shown):
 def test_in_data_it_is_hidden_by_key_and_by_value_and_the_views_own_numbers_stay():
     view = {"task_id": "1", "attempts": 1, "output": {"secret": {"new": "x"}, "copy": [1, 2], "1": "y", "name": "1"}}
     assert mask(1).over(view) == view | {"output": {"secret": HIDDEN, "copy": [HIDDEN, 2], HIDDEN: "y", "name": HIDDEN}}
+
+
+def test_a_finding_is_masked_whatever_its_subtask_is_called():
+    assert mask("4111").over({"findings": {"name": {"evidence": ["4111"]}}})["findings"]["name"]["evidence"] == [HIDDEN]

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 from planbus.core import facts
 from planbus.core.calls import Call
 from planbus.core.history import Entry, Issued
+from planbus.core.machine.decision import UNTYPED
 from planbus.core.machine.planning import type_choices
-from planbus.core.pack import Pack, TaskType
+from planbus.core.pack import Pack
 from planbus.core.plans import ExecutionPlan, SubTask
 
 Subtasks = dict[str, SubTask]
@@ -20,7 +21,7 @@ class Conduct:
 
     def __init__(self, accepted: facts.Accepted, revisions: Mapping[str, Pack]) -> None:
         self._revisions, self._candidates = revisions, accepted.revisions
-        self._pack, self._type = revisions[accepted.revisions[0]], TaskType()
+        self._pack, self._type = revisions[accepted.revisions[0]], UNTYPED
         self._is_typed = bool(accepted.task_type)
         # A plan passes through these in turn. A subtask may run while its latest form is the one that was released.
         self._proposed: Subtasks | None = None

@@ -55,10 +55,16 @@ class Mask:
         if not self._fields:
             return value
         if isinstance(value, dict):
-            return {k: v if k in NAMES else self._data(v) if k in DATA else self.over(v) for k, v in value.items()}
+            return {key: self._member(key, item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.over(item) for item in value]
         return self.text(value) if isinstance(value, str) else value
+
+    def _member(self, key: str, value: Any) -> Any:
+        if key in DATA:
+            return self._data(value)
+        # Findings are keyed by subtask ID, which may be any word.
+        return value if key in NAMES and not isinstance(value, dict) else self.over(value)
 
     def _data(self, value: Any) -> Any:
         if isinstance(value, dict):

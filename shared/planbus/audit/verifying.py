@@ -145,8 +145,8 @@ class Verifier:
             yield "that its header is true, or that nothing was cut from its end: it has no seal and no noted digest"
         if self._numbering.is_complete:
             yield (
-                f"that the source still held the latest decisions of each partition, or had no partition beside these "
-                f"{self._numbering.partitions}; compare it with the outcomes' history_hash, or with a later export"
+                f"that the source held the latest decisions of each partition, or no more partitions than "
+                f"{self._numbering.partitions}: compare it with the outcomes' history_hash, or with a later export"
             )
         else:
             yield "that no whole task is missing: it is a selection, and only a full export shows a gap"
