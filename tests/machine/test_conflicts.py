@@ -92,3 +92,23 @@ def test_a_conclusion_that_every_agent_has_withdrawn_is_no_longer_agreed():
     task.finish("b", "cannot tell")
     task.resolve("answer", "the photo is blurred")
     assert "settled" not in task.open["Conclude"]
+
+
+def test_a_digest_is_kept_up_after_a_replan_has_made_the_plan_small():
+    names = [f"s{number}" for number in range(9)]
+    task = planned(*map(step, names), step("late"), step("broken"), strategy="replan")
+    task.finish("s0", confidence=0.1)
+    for name in names[1:]:
+        task.finish(name)
+    task.fail("late")
+    task.fail("broken")
+    task.propose(step("last", agent="payer"), step("extra", "last"), strategy="replan")
+    task.validate()
+    task.approve()
+    task.finish("s0")
+    task.finish("Summarize", "first digest")
+    task.finish("last")
+    task.fail("extra")
+    task.propose(step("s0"))
+    task.validate()
+    assert list(task.open["Summarize"]["results"]) == ["last"]

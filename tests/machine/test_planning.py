@@ -186,3 +186,14 @@ def test_a_running_subtask_waits_again_only_if_an_edit_revives_its_skipped_depen
     task.finish("off")
     task.finish("tail")
     assert list(task.open["join"]["inputs"]) == ["tail", "on"]
+
+
+def test_a_replan_runs_only_the_items_that_have_not_finished():
+    each = step("each", for_each="context.parcels")
+    task = playbook(each, fallback_strategy="replan")
+    task.finish("each[0]")
+    task.finish("each[1]")
+    task.fail("each[2]")
+    task.propose(each)
+    task.validate()
+    assert list(task.open) == ["each[2]"]

@@ -19,7 +19,7 @@ def keep_digest(d: Decision, *, at_least: int = DIGEST_PAST) -> None:
     task = d.task
     if task.summarizing or len(task.undigested) < at_least:
         return
-    if len(task.nodes) > DIGEST_PAST and d.type.asks("summarizer"):
+    if (task.digest or len(task.nodes) > DIGEST_PAST) and d.type.asks("summarizer"):
         about, task.undigested = tuple(task.undigested[:DIGEST_BATCH]), task.undigested[DIGEST_BATCH:]
         task.summarizing = True
         jobs.send(d, Job("summarize", about=about), "")
