@@ -17,7 +17,9 @@ def events_in(story):
         yield f"ticket: {story.ticket['kind']} {fact.get('how', fact['type'].lower())}"
     for command in story.issued:
         details = [
-            key for key in ("reconsider", "disputed", "item", "digest", "failures", "finished") if key in command
+            key
+            for key in ("reconsider", "disputed", "item", "digest", "failures", "finished")
+            if command.get(key) is not None
         ]
         yield f"command: {command['type']}"
         yield from (f"command: {command['type']} with {detail}" for detail in details)
