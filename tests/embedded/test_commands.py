@@ -4,8 +4,9 @@ import json
 import subprocess
 from collections import Counter
 
+from planbus.testing import ModelServer
 from tests.support.commands import PLANBUS, environment, planbus, planbus_json, wait_for, write_lines
-from tests.support.packs import one_agent, step, task, traced, write_pack
+from tests.support.packs import models, one_agent, plan, planner_script, result, step, task, traced, write_pack
 
 
 def test_init_writes_a_pack_that_checks_and_runs_and_never_overwrites(tmp_path):
@@ -100,3 +101,18 @@ def test_a_command_with_no_system_says_how_to_name_one(tmp_path):
     for command in ("tasks", "status"):
         assert "--data" in planbus(command, "--data", tmp_path / "nothing", status=1).stderr
     assert not (tmp_path / "nothing").exists()
+
+
+def test_a_plan_that_worked_becomes_a_playbook_that_calls_no_planner(tmp_path):
+    written = plan(step("look", "a", objective="Check order A-17 of Ada Lovelace."), step("again", "a", after=["look"]))
+    with ModelServer({"planner": planner_script(written), "a": result()}) as server:
+        job = {"planner_fields": ["order", "name"], "conclusions": ["carrier"]}
+        agents = {"a": {"model": "a", "fields": ["order"]}}
+        pack = write_pack(tmp_path, {"models": models(server, "planner", "a"), "agents": agents, "tasks": {"job": job}})
+        first = write_lines(tmp_path / "1.jsonl", [task(order="A-17", name="Ada Lovelace")])
+        planbus("run", pack, first, "--data", tmp_path / "data")
+        planbus("playbook", "t", "--into", pack, "--data", tmp_path / "data")
+        server.requests.clear()
+        (outcome,) = planbus_json("run", pack, write_lines(tmp_path / "2.jsonl", [task(order="B-2", name="Bo")]))
+    assert outcome["conclusion"] == "carrier"
+    assert [request.input["objective"] for request in server.requests] == ["Check order B-2 of the name.", "again"]

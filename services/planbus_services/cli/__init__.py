@@ -1,5 +1,6 @@
 """The `planbus` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -13,7 +14,7 @@ from planbus_services.cli import actions, audit, authoring, canary, evaluating, 
 from planbus_services.cli.output import complain
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Write and try packs": [running.demo, authoring.init, authoring.check, running.run],
+    "Write and try packs": [running.demo, authoring.init, authoring.check, running.run, authoring.playbook],
     "Run the services": [running.up, running.serve, authoring.apply, running.submit],
     "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status, usage.usage],
     "Act on tasks": [actions.approve, actions.reject, actions.edit, actions.resolve, actions.retry, actions.cancel],
@@ -39,6 +40,8 @@ def main() -> None:
     # These log each retry as an error. planbus says itself what it waits for.
     for noisy in ("aiokafka", "asyncio"):
         logging.getLogger(noisy).setLevel(logging.CRITICAL if not os.environ.get("PLANBUS_DEBUG") else logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that cannot show a task's text
     status: object = 1
     try:
         app(prog_name="planbus")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from planbus.errors import PlanbusError
-from planbus_services.cli.options import AsJson, Data, PackPath, complete, find_system, open_pack
+from planbus_services.cli.options import AsJson, Data, PackPath, TaskId, complete, find_system, open_pack, open_trail
 from planbus_services.cli.output import note, print_json, say
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ def check(
         note(f"warning: {warning}")
     if plans:
         verdicts = [_judge(place, value, source.pack, task_type) for place, value in read_json_values(plans)]
+        if not verdicts:
+            raise PlanbusError(f"{plans} holds no plans")
         print_json(verdicts)
         if not all(verdict["valid"] for verdict in verdicts):
             raise Exit(1)
@@ -105,3 +107,29 @@ def apply(pack: PackPath, data: Data = None, as_json: AsJson = False) -> None:
         print_json([{"pack": source.pack.name, "revision": revision}])
     else:
         say(f"New tasks of {source.pack.name} run on revision {revision}.")
+
+
+def playbook(
+    task_id: TaskId,
+    into: Annotated[Path | None, Option(metavar="PACK", help="Write it into this pack's pack.yaml.")] = None,
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a plan that worked into a playbook, which saves its task type the planner's and validator's calls."""
+    from planbus.pack.playbooks import add_playbook, as_yaml, playbook_of
+    from planbus.settings import Settings
+
+    trail = open_trail(Settings.load(data))
+    task = trail.task(trail.get(task_id).uid)
+    if not task.revisions:
+        raise PlanbusError(f"task {task_id!r} was refused, and has no plan")
+    keys, warnings = playbook_of(task, trail.revisions[task.revisions[0]])
+    for warning in warnings:
+        note(f"warning: {warning}")
+    if into:
+        add_playbook(open_pack(into, with_code=False).folder, task.task_type, keys)
+        note(f"Wrote it into {into}. `planbus apply` puts it to use.")
+    if as_json:
+        print_json([{"task_type": task.task_type, **keys}])
+    else:
+        say(as_yaml({"tasks": {task.task_type: keys}}).rstrip())
