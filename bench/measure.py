@@ -17,7 +17,7 @@ from bench.processes import cpu_seconds, memory_bytes
 from bench.system import Launch, System
 from bench.workloads import Workload, functions
 
-RUN_SECONDS = 5
+RUN_SECONDS = 8
 ALONE_SECONDS = 2
 IDLE_SECONDS = 4
 

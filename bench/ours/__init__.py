@@ -1,0 +1,1 @@
+"""planbus as a system to measure."""

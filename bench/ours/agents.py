@@ -1,0 +1,19 @@
+"""The function agents of the benchmark's packs. This file is copied into each."""
+
+import asyncio
+
+from planbus import Result, Step
+
+
+async def work(step: Step) -> Result:
+    if seconds := float(step.objective):
+        await asyncio.sleep(seconds)
+    return Result("carrier", 0.92, ["The parcel left the depot damaged."])
+
+
+async def look_up(step: Step) -> Result:
+    return Result(await step.call_tool("look_up"), 0.9)
+
+
+def from_cache() -> str:
+    return "carrier"
