@@ -32,6 +32,8 @@ class Catalog:
         self._position: Offsets = {}
         self._reading = asyncio.Lock()
         self.revisions: dict[str, Pack] = {}
+        self.bodies: dict[str, bytes] = {}
+        """Each revision as it was published. Writing a parsed one again may give other bytes, and another hash."""
         self.current: dict[str, str] = {}
         """The revision that new tasks get, by pack name."""
         self.canaries: dict[str, Canary] = {}
@@ -105,6 +107,7 @@ class Catalog:
                 value = record.value or b""
                 if kind == "revision" and short_hash(value) == name and name not in self.revisions:
                     self.revisions[name] = Pack.model_validate_json(value)
+                    self.bodies[name] = value
                 elif kind == "pack":
                     self.current[name] = value.decode()
                 elif kind == "canary":

@@ -1,6 +1,5 @@
 """Histories that a faulty orchestrator might write: well signed, and against the rules."""
 
-
 import pytest
 
 from tests.audit.exports import SIGNER, differences, problems, rewritten

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from planbus.pack.loading import load_pack
 from planbus.testing import HttpError, ModelServer, ToolCall
 from tests.support.backend import backend
 from tests.support.engine import engine, until
@@ -113,3 +114,12 @@ async def test_a_spaces_daily_budget_spans_its_tasks(tmp_path):
     assert outcomes[0]["state"] == "SUCCEEDED"
     assert outcomes[-1]["reason"] == "the space's daily budget of 1500 tokens is spent"
     assert sum(o["usage"]["input_tokens"] + o["usage"]["output_tokens"] for o in outcomes) <= 1500
+
+
+async def test_a_broken_endpoint_of_one_revision_does_not_stall_another_that_uses_the_same_name(tmp_path):
+    with backend(lambda seen: (500, {}, "down")) as broken, backend(lambda seen: "fine") as sound:
+        async with engine(caller(tmp_path, broken, job={"outage_wait_seconds": 0})) as e:
+            await e.run_all([task(f"broken{n}") for n in range(10)])
+            await e.space.apply([load_pack(caller(tmp_path, sound, job={"outage_wait_seconds": 0})).pack])
+            outcomes = await e.run_all([task(f"sound{n}") for n in range(10)])
+    assert {outcome["conclusion"] for outcome in outcomes} == {"fine"}

@@ -11,6 +11,7 @@ MISTAKES = {
     "models:\n  m: {model: m, price: {inptu: 1}}": "models.m.price.inptu: unknown key; did you mean 'input'?",
     "models:\n  m: {model: m, api_key_env: sk-123}": "give a variable's name",
     "models:\n  m: {model: ${MODEL}}": ":3: this is not valid YAML",
+    "rehearsal: {}": "rehearsal",
     "name: again": ":2: this is not valid YAML: found duplicate key",
     "agents:\n  a: {call: 'nowhere:f'}": "agents.a.call: cannot load nowhere:f",
     "agents:\n  a: {call: f}": "write it as module:function",

@@ -1,5 +1,6 @@
 name: disputes
 description: Decides who answers for an after-sales dispute.
+sensitive: [buyer_phone]
 
 # Only `dispute` calls these. Set OPENAI_API_KEY, and OPENAI_BASE_URL if the server is not OpenAI's.
 models:

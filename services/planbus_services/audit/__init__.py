@@ -55,7 +55,7 @@ class Audit(Service):
         await Watch(self.space, self._engine).run()
 
     async def _store_revisions(self) -> None:
-        revisions = self.space.catalog.revisions
+        revisions = self.space.catalog.bodies
         if new := {name: revisions[name] for name in revisions.keys() - self._revisions}:
             await self._sql(store_revisions, new)
             self._revisions.update(new)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from planbus.errors import PlanbusError
+from planbus_services.cli.looking import Reveal
 from planbus_services.cli.options import AsJson, Data, PackPath, complete, find_system, open_pack, open_trail
 from planbus_services.cli.output import complain, note, print_json, print_table, progress_bar, say
 
@@ -40,8 +41,8 @@ def demo(
         else:
             print_table(("pack", "description"), rows)
     elif name in packs:
-        note("No model is called in this demo: its agents are rules written in Python, on made-up cases.\n")
-        run(packs[name], packs[name] / "samples.jsonl", data, as_json)
+        run(packs[name] if Path(name).exists() else Path(name), packs[name] / "samples.jsonl", data, as_json)
+        note("No model is called in this demo: its agents are rules written in Python, on made-up cases.")
     else:
         raise PlanbusError(f"there is no bundled pack {name!r}; choose from: {', '.join(packs)}")
 
@@ -51,6 +52,7 @@ def run(
     file: Annotated[Path | None, Argument(help=f"{FILE_HELP} Leave it out to resume the open tasks.")] = None,
     data: Folder = None,
     as_json: AsJson = False,
+    reveal: Reveal = False,
 ) -> None:
     """Run tasks in this process, until each has ended or waits for a person."""
     from planbus.client import Client
@@ -85,8 +87,9 @@ def run(
         with redirect_stdout(sys.stderr):  # an agent's prints must not mix with the outcomes
             submitted, listed = complete(work())
         is_open = any(item.state not in ENDED for item in listed)
-        print_tasks(open_trail(settings), listed, as_json=as_json, data=settings.data)
+        print_tasks(open_trail(settings), listed, as_json=as_json, data=settings.data, reveal=reveal)
     finally:
+        sys.stdout.flush()
         if is_open:
             note(f"To go on: planbus run {shlex.quote(str(pack))} --data {shlex.quote(str(settings.data))}")
         elif data is None:
@@ -99,6 +102,7 @@ def submit(
     wait: Annotated[bool, Option("--wait", help="Wait until each has ended or waits for a person.")] = False,
     data: Data = None,
     as_json: AsJson = False,
+    reveal: Reveal = False,
 ) -> None:
     """Publish tasks to a running system."""
     from planbus.client import Client
@@ -123,7 +127,7 @@ def submit(
     submitted, listed = complete(work())
     sent = [task_id for place, task_id in submitted.task_ids.items() if place not in submitted.refused]
     if trail:
-        print_tasks(trail, listed, as_json=as_json, data=data)
+        print_tasks(trail, listed, as_json=as_json, data=data, reveal=reveal)
     elif as_json:
         print_json({"task_id": task_id} for task_id in sent)
     else:

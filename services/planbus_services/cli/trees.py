@@ -60,12 +60,14 @@ def tree(view: dict[str, Any], task: Task, mask: Mask, data: object) -> Tree:
         if node.subtask.dependencies and not node.parent:
             label.append(text(f"  after {clip(', '.join(node.subtask.dependencies), 80)}", "dim"))
         if node.attempts > 1:
-            label.append(f"  {node.attempts} attempts", "dim")
+            label.append("  asked again" if node.asked_again else f"  {node.attempts} attempts", "dim")
         if not node.result:
             label.append(text(f"\n{subtask.get('reason') or clip(mask.text(node.subtask.objective), 200)}", "dim"))
         branches[node.id] = branches.get(node.parent, root).add(label)
     if (more := len(view["subtasks"]) - MOST_BRANCHES) > 0:
         root.add(text(f"and {more} more; --json lists all", "dim"))
+    for line in task.conflicts if not view.get("tickets") else ():
+        root.add(text(clip(mask.text(line), 300), "yellow"))
     if view["reason"] and not view.get("tickets"):
         root.add(text(view["reason"], "italic"))
     for line in view["evidence"][:8]:

@@ -2,7 +2,6 @@
 
 import os
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 import openai
@@ -27,15 +26,18 @@ class Endpoint:
             raise PlanbusError(
                 f"no model is configured: set {model.api_key_env}, or OPENAI_BASE_URL for another server"
             )
-        # The machine is the one layer that retries, and the run keeps the time.
-        self.client = openai.AsyncOpenAI(
-            api_key=key or "none",
-            base_url=base_url,
-            max_retries=0,
-            timeout=None,
-            http_client=openai.DefaultAioHttpClient(),
+        # The machine is the one layer that retries, the run keeps the time, and the gate limits concurrency.
+        unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0)
+        transport = openai.DefaultAioHttpClient(limits=unlimited)
+        client = openai.AsyncOpenAI(
+            api_key=key or "none", base_url=base_url, max_retries=0, timeout=None, http_client=transport
         )
-        is_openai = urlsplit(str(self.client.base_url)).hostname == "api.openai.com"
+        # The client reads its headers over and over, so those that only describe this machine are left out.
+        usage_headers = [name for name in client.default_headers if name.lower().startswith("x-stainless")]
+        omitted: dict[str, Any] = dict.fromkeys(usage_headers, openai.omit)
+        self.client = client.with_options(default_headers=omitted)
+        self._url = str(client.base_url.join("chat/completions"))
+        is_openai = client.base_url.host == "api.openai.com"
         self.max_tokens_parameter = model.max_tokens_parameter or (
             "max_completion_tokens" if is_openai else "max_tokens"
         )
@@ -43,7 +45,7 @@ class Endpoint:
     async def complete(self, request: dict[str, Any]) -> Completion:
         try:
             # `post` skips the typed layer of `chat.completions.create`, which costs a fifth of a call's CPU.
-            body = await self.client.post("/chat/completions", content=encode(request), cast_to=bytes)
+            body = await self.client.post(self._url, content=encode(request), cast_to=bytes)
         except openai.APIStatusError as error:
             response = error.response
             raise error_for(response.status_code, response.text, response.headers.get("retry-after")) from None

@@ -31,6 +31,8 @@ def _known(key: Key, name: str | None, section: str, known: Collection[str]) -> 
 
 
 def errors(pack: Pack) -> Iterator[Problem]:
+    if pack.rehearsal:
+        yield ("rehearsal",), "evals and shadows set this for themselves; remove it, or no outcome would be published"
     for name, model in pack.models.items():
         yield from _known(("models", name, "fallback"), model.fallback, "models", pack.models)
         if _PASSWORD_IN_URL.search(model.base_url or ""):

@@ -65,7 +65,7 @@ def _parse(file: Path, text: str) -> dict[str, Any]:
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or error
-        remedy = "indent with spaces, and quote a value that holds ': ' or ${...}, or starts with {"
+        remedy = "indent with plain spaces, and quote a value that holds ': ' or ${...}, or starts with {"
         raise PackError(
             [f"{file}:{mark.line + 1 if mark else 1}: this is not valid YAML: {problem}; {remedy}"]
         ) from None

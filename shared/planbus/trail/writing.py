@@ -6,8 +6,6 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Engine
 
-from planbus.catalog import revision_body
-from planbus.core.pack import Pack
 from planbus.trail.database import as_column
 
 # Written out, because building these through SQLAlchemy for each row would cost more than the insert.
@@ -51,8 +49,8 @@ def store_records(engine: Engine, space: str, records: list[tuple[Heading, str]]
     _execute(engine, {ADD_RECORD: [(h.uid, h.seq, record) for h, record in records], PUT_TASK: tasks})
 
 
-def store_revisions(engine: Engine, revisions: dict[str, Pack]) -> None:
-    _execute(engine, {ADD_REVISION: [(name, revision_body(pack).decode()) for name, pack in revisions.items()]})
+def store_revisions(engine: Engine, revisions: dict[str, bytes]) -> None:
+    _execute(engine, {ADD_REVISION: [(name, body.decode()) for name, body in revisions.items()]})
 
 
 def _execute(engine: Engine, statements: dict[str, list[tuple[Any, ...]]]) -> None:

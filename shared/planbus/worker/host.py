@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from planbus.core.pack import Pack
+from planbus.core.codec import fingerprint
 from planbus.environment import Scrubber
 from planbus.service import beside
 from planbus.space import Space
@@ -28,15 +28,21 @@ class Host:
         self.quarantine = Quarantine()
         self.runs: dict[str, Run] = {}
         self.closing = AsyncExitStack()
-        self._gates: dict[tuple[str, str], Gate] = {}
+        self._gates: dict[str, Gate] = {}
         self._shared: dict[Any, Any] = {}
 
-    def gate(self, pack: Pack, dependency: str) -> Gate:
-        key = pack.name, dependency
-        if key not in self._gates:
-            is_tool = dependency.startswith("tool:")
-            self._gates[key] = Gate(":".join(key), self.holds, self.lease.owner, earns_trust=is_tool)
-        return self._gates[key]
+    def gate(self, revision: str, dependency: str) -> Gate:
+        gate: Gate = self.shared((revision, "gate", dependency), lambda: self._find_gate(revision, dependency))
+        return gate
+
+    def _find_gate(self, revision: str, dependency: str) -> Gate:
+        """Revisions share a gate only where they reach the same place, so a broken canary cannot stall the rest."""
+        pack = self.space.catalog.revisions[revision]
+        place = pack.dependency(dependency).model_dump(include={"model", "base_url", "api_key_env", "http", "call"})
+        name = f"{pack.name}:{dependency}:{fingerprint(place)[:8]}"
+        if name not in self._gates:
+            self._gates[name] = Gate(name, self.holds, self.lease.owner, earns_trust=dependency.startswith("tool:"))
+        return self._gates[name]
 
     def shared(self, key: Any, make: Callable[[], T], close: Callable[[T], Awaitable[None]] | None = None) -> T:
         """Something that is made once for the process, such as a client."""

@@ -171,7 +171,7 @@ class Run:
     async def make(self, call: Call, send: Callable[[Call], Awaitable[None]]) -> None:
         """Make a call, and record it. `send` fills in its output, or raises ToolError or DependencyError."""
         dependency = f"{'model' if call.kind == 'model' else 'tool'}:{call.name}"
-        entry, gate = self.pack.dependency(dependency), self.host.gate(self.pack, dependency)
+        entry, gate = self.pack.dependency(dependency), self.host.gate(self.command.revision, dependency)
         try:
             probe = await gate.enter(entry, self.waiting)
         except DependencyError as error:

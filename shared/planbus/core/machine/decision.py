@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from planbus.core.limits import clip
 from planbus.core.pack import Pack, TaskType
+from planbus.core.plans import Result
 from planbus.core.states import SUBTASK_MOVES, TASK_MOVES, IllegalMoveError, State
 from planbus.core.task import Job, Node, Task, Ticket, TicketKind
 
@@ -35,10 +36,6 @@ class RefusedActionError(Exception):
 
 
 class Decision:
-    __slots__ = (
-        "broken", "cause", "orders", "pack", "refusal", "revisions", "stops", "task", "tickets", "transitions", "type",
-    )  # fmt: skip
-
     def __init__(self, task: Task, revisions: Revisions, cause: str) -> None:
         self.task = task
         self.revisions = revisions
@@ -49,6 +46,8 @@ class Decision:
         self.tickets: list[Ticket] = []
         self.broken: list[tuple[Job, str]] = []
         """Jobs whose command could not be built, with the reason."""
+        self.sums: dict[str, Result] = {}
+        """What each finished `for_each` adds up to, so that a fan-out over it does not add it up for every item."""
         self.refusal = ""
         if task.revisions:
             self.find_type()

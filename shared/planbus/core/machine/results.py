@@ -35,7 +35,9 @@ def standing_result(d: Decision, name: str) -> Result | None:
         return None
     result, ruling = node.result, d.task.ruling
     if result and node.items:
-        return sum_of([standing_result(d, item) for item in node.items])
+        if name not in d.sums:
+            d.sums[name] = sum_of([standing_result(d, item) for item in node.items])
+        return d.sums[name]
     choices = d.type.conclusions
     if result and ruling and node.settled and result.conclusion in choices and ruling.conclusion in choices:
         return result if result.conclusion == ruling.conclusion else structs.replace(ruling, output=result.output)
