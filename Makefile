@@ -33,7 +33,7 @@ bench: .venv-bench/ready servers ## Measure planbus beside LangGraph and DBOS
 	.venv-bench/bin/python -m bench $(ARGS)
 
 pins: .venv/ready ## Write the pinned versions again, after a change to pyproject.toml
-	$(COMPILE) --group dev -o requirements.txt
+	$(COMPILE) --group dev --extra knowledge -o requirements.txt
 	$(COMPILE) --group bench -c requirements.txt -o requirements-bench.txt
 
 COMPILE = $(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate

@@ -22,6 +22,7 @@ class Command(Struct, tag=True, tag_field="type", kw_only=True, omit_defaults=Tr
     """Dependencies that failed, to be replaced by their fallbacks."""
     spent: Usage | None = None
     """What the task has used so far, where it has a budget."""
+    traceparent: str = ""
 
     @property
     def uid(self) -> str:

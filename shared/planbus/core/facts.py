@@ -69,6 +69,7 @@ class Accepted(Submitted, kw_only=True):
     seed: Seed | None = None
     canary: str = ""
     """The canary that the task counts in, and its side."""
+    traceparent: str = ""
 
 
 class Refused(Submitted, kw_only=True):

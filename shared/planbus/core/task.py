@@ -94,6 +94,7 @@ class Task(Struct, omit_defaults=True):
     revisions: list[str] = []
     goal: str = ""
     context: dict[str, Raw] = {}
+    traceparent: str = ""
     state: State | None = None
     deadline: int = 0
     wake: int = 0

@@ -18,8 +18,6 @@ from planbus.pack import checks
 from planbus.pack.checks import Key, Problem
 from planbus.text import read_text
 
-UNSUPPORTED = ("knowledge", "tool_recall")
-
 
 class PackError(PlanbusError):
     def __init__(self, problems: list[str]) -> None:
@@ -46,9 +44,8 @@ def load_pack(path: Path, *, with_code: bool = True) -> PackFolder:
         marked = YAML().load(text) if problems else None
         return [f"{file}:{_line(marked, key)}: {'.'.join(map(str, key))}: {message}" for key, message in problems]
 
-    notes: list[Problem] = [((key,), "this version ignores this section") for key in UNSUPPORTED if key in document]
     try:
-        pack = Pack.model_validate({k: v for k, v in document.items() if v is not None and k not in UNSUPPORTED})
+        pack = Pack.model_validate({k: v for k, v in document.items() if v is not None})
     except ValidationError as error:
         raise PackError(describe([_explain(detail) for detail in error.errors()])) from None
     problems = [*checks.errors(pack), *(checks.code_errors(pack, folder) if with_code else ())]
@@ -56,7 +53,7 @@ def load_pack(path: Path, *, with_code: bool = True) -> PackFolder:
         problems.append((("name",), f"the pack is larger than {limits.PACK_BYTES} bytes; split it"))
     if problems:
         raise PackError(describe(problems))
-    return PackFolder(pack, folder, describe([*notes, *checks.warnings(pack)]))
+    return PackFolder(pack, folder, describe(list(checks.warnings(pack))))
 
 
 def _parse(file: Path, text: str) -> dict[str, Any]:

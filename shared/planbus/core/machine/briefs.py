@@ -29,6 +29,8 @@ def brief(d: Decision, job: Job) -> tuple[str, Command]:
         "task_type": task.task_type,
         "deadline": task.deadline,
     }
+    if task.traceparent:
+        head["traceparent"] = task.traceparent
     if job.avoid:
         head["avoid"] = list(job.avoid)
     if d.type.budget:

@@ -12,6 +12,7 @@ def new_task(fact: Submitted) -> Task:
     task = Task(fact.task_id, fact.uid, fact.task_type, now=fact.at, accepted_at=fact.at)
     if isinstance(fact, Accepted):
         task.revisions, task.goal, task.context = fact.revisions, fact.goal, fact.context
+        task.traceparent = fact.traceparent
         if seed := fact.seed:
             task.retry_of, task.write_scope = seed.retry_of, seed.write_scope
             task.kept, task.writes, task.rejected = seed.kept, seed.writes, seed.rejected

@@ -1,0 +1,80 @@
+"""The declarative part of a pack: what `pack.yaml` holds, and what a revision publishes."""
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from planbus.core.pack.agents import Agent
+from planbus.core.pack.knowledge import KnowledgeBase, Search
+from planbus.core.pack.models import Model, ModelRole, Price
+from planbus.core.pack.sections import Dependency, Name, Section
+from planbus.core.pack.tasks import Budget, Role, TaskType, read_subtask
+from planbus.core.pack.tools import Http, Tool, ToolRecall
+
+__all__ = [
+    "Agent",
+    "Budget",
+    "Dependency",
+    "Http",
+    "KnowledgeBase",
+    "Model",
+    "ModelRole",
+    "Pack",
+    "Price",
+    "Rehearsal",
+    "Role",
+    "Search",
+    "TaskType",
+    "Tool",
+    "ToolRecall",
+    "read_subtask",
+]
+
+Rehearsal = Literal["live_reads", "recorded_reads"]
+
+
+class Pack(Section):
+    name: Name
+    description: str = ""
+    models: dict[Name, Model] = {}
+    planner: ModelRole | None = None
+    validator: ModelRole | None = None
+    summarizer: ModelRole | None = None
+    agents: dict[Name, Agent] = {}
+    tools: dict[Name, Tool] = {}
+    tool_recall: ToolRecall | None = None
+    knowledge: dict[Name, KnowledgeBase] = {}
+    tasks: dict[Name, TaskType] = {}
+    rehearsal: Rehearsal | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Set in a revision derived for an eval or a shadow: it makes no write, asks nobody and publishes no outcome."""
+    sensitive: list[Name] = []
+    """Context fields whose values are masked wherever a task is shown to people."""
+
+    @cached_property
+    def default_model(self) -> str | None:
+        return next(iter(self.models), None)
+
+    @cached_property
+    def planner_role(self) -> ModelRole | None:
+        return self.planner or (ModelRole(model=self.default_model) if self.default_model else None)
+
+    @cached_property
+    def writers(self) -> frozenset[str]:
+        """The agents that can reach a write tool, themselves or through their fallback."""
+        writes = {name for name, tool in self.tools.items() if tool.effect == "write"}
+        direct = {name for name, agent in self.agents.items() if writes.intersection(agent.tools)}
+        return frozenset(direct | {name for name, agent in self.agents.items() if agent.fallback in direct})
+
+    def agents_of(self, task_type: TaskType) -> list[str]:
+        """The agents that a plan of this type may use."""
+        if task_type.agents is not None:
+            return task_type.agents
+        if task_type.playbook is not None:
+            return list(dict.fromkeys(subtask.agent_type for subtask in task_type.playbook))
+        return list(self.agents)
+
+    def dependency(self, name: str) -> Dependency:
+        """The entry behind a name such as `tool:track_parcel` or `model:small`."""
+        kind, _, key = name.partition(":")
+        return self.tools[key] if kind == "tool" else self.models[key]
