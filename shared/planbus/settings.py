@@ -4,9 +4,9 @@ import json
 import os
 import secrets
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from planbus.errors import PlanbusError
@@ -23,7 +23,17 @@ class Settings(BaseSettings):
     kafka: str | None = None
     redis: str | None = None
     database: str | None = None
+    knowledge: str | None = None
     data: Path = DEFAULT_FOLDER
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
+    kafka_tls: bool | None = None
+    kafka_ca_file: FilePath | None = None
+    kafka_cert_file: FilePath | None = None
+    redis_username: str | None = None
+    redis_password: SecretStr | None = None
+    replication: int | None = Field(None, ge=1)
     key: SecretStr | None = None
     instance: str | None = Field(None, pattern=r"^[\w.-]{1,200}$")
     partitions: int = Field(12, ge=1, le=1000)
@@ -67,6 +77,11 @@ class Settings(BaseSettings):
     @property
     def database_url(self) -> str:
         return self.database or f"sqlite:///{self.data.resolve() / 'audit.sqlite'}"
+
+    @property
+    def knowledge_location(self) -> str:
+        """A folder, or an s3:// URL."""
+        return self.knowledge or str(self.data.resolve() / "knowledge")
 
     def keys(self, *, create: bool = False) -> list[str]:
         """The keys that prove who sent a fact. The first signs, and any of them verifies."""
