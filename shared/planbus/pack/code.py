@@ -24,14 +24,18 @@ def load_function(folder: Path, reference: str) -> Callable[..., Any]:
 
 
 def _importable(folder: Path, module_name: str) -> str:
-    """A pack's modules import each other by their plain names. One whose name is taken gets a private package."""
-    if str(folder) not in sys.path:
+    """A folder with `__init__.py` is a package of its own, whose modules import each other relatively.
+
+    In any other, they use their plain names, and only one whose name is taken gets a private package.
+    """
+    is_package = (folder / "__init__.py").is_file()
+    if not is_package and str(folder) not in sys.path:
         sys.path.append(str(folder))
     importlib.invalidate_caches()
     top = module_name.partition(".")[0]
     if not (folder / f"{top}.py").is_file() and not (folder / top).is_dir():
         return module_name
-    found = importlib.util.find_spec(top)
+    found = None if is_package else importlib.util.find_spec(top)
     places = [found.origin, *(found.submodule_search_locations or ())] if found else []
     if any(place and Path(place).parent == folder for place in places):
         return module_name
