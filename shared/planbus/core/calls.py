@@ -1,4 +1,4 @@
-"""The record of one model call or tool call."""
+"""The record of one call: to a model, a tool, a knowledge base or memory."""
 
 from typing import Literal
 
@@ -8,6 +8,15 @@ from planbus.core.codec import short_hash
 from planbus.core.plans import Usage
 
 NOTHING = Raw(b"null")
+
+CallKind = Literal[
+    "model",
+    "read",  # these two are tools
+    "write",
+    "search",  # of a knowledge base
+    "recall",  # of the tools that fit a request
+    "memory",
+]
 
 CallStatus = Literal[
     "done",
@@ -20,7 +29,7 @@ CallStatus = Literal[
 class Call(Struct, omit_defaults=True):
     key: str
     """Names the call within its subtask. For a write, this is the idempotency key."""
-    kind: Literal["model", "read", "write"]
+    kind: CallKind
     name: str
     status: CallStatus
     at: int = 0

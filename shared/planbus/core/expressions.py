@@ -1,7 +1,7 @@
 """The two small languages of a plan.
 
 A *path* such as `results.order.output.items[0]` picks a value. It serves `for_each` and `{{ references }}`.
-A *condition* is CEL, and serves `when`.
+An *expression* is CEL, and serves `when` and expression agents.
 """
 
 import re
@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from planbus.core.codec import encode
-from planbus.core.limits import EXPRESSION_CHARS
+from planbus.core.limits import EXPRESSION_CHARS, EXPRESSION_LOOPS
 
 Path = tuple[str | int, ...]
 
@@ -18,6 +18,7 @@ ROOTS = ("context", "results", "item")
 _STEP = re.compile(r"""\.([\w-]+)|\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]""")
 _REFERENCE = re.compile(r"\{\{\s*((?:context|results|item)\b[^{}]*)\}\}")
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_BRACKET = re.compile(r"(\.\s*(?:all|exists\w*|map|filter|transform\w+)\s*)?\(|\)")
 _READ = re.compile(
     rf"""(?<![\w.])(context|results)\b(?:\s*\.\s*(\w+)\b(?!\s*\()|\s*\[\s*(?:'([^']*)'|"([^"]*)")\s*\])?|{_STRING}"""
 )
@@ -81,35 +82,61 @@ def fill(value: Any, scope: Mapping[str, Any]) -> Any:
     return [fill(child, scope) for child in value] if isinstance(value, list) else value
 
 
-class Condition:
-    """A compiled `when`. `reads` holds each (root, name) that it names, or (root,) where it takes all of one."""
+class Expression:
+    """Compiled CEL. `reads` holds each (root, name) that it names, or (root,) where it takes all of one."""
 
     def __init__(self, text: str) -> None:
         import cel  # slow to import, and most plans have no condition
 
         if len(text) > EXPRESSION_CHARS:
-            raise ExpressionError(f"the condition is longer than {EXPRESSION_CHARS} characters")
+            raise ExpressionError(f"the expression is longer than {EXPRESSION_CHARS} characters")
         try:
             self._program = cel.compile(text)
         except ValueError:
             raise ExpressionError(f"{text!r} is not valid CEL (join tests with &&, || and !)") from None
-        # CEL walks a map in an order that differs between processes, and a fold must not.
-        if re.search(r"\.\s*(map|filter|transform\w+)\s*\(", re.sub(_STRING, "", text)):
-            raise ExpressionError("a condition cannot use map or filter; use exists or all")
+        self._code = re.sub(_STRING, "", text)
+        if _loop_depth(self._code) > EXPRESSION_LOOPS:
+            raise ExpressionError(f"all, exists, map and filter may nest only {EXPRESSION_LOOPS} deep")
         found = (match for match in _READ.finditer(text) if match[1])
         self.reads: list[Path] = [tuple(part for part in match.groups() if part is not None) for match in found]
         self._text = text
 
-    def holds(self, scope: dict[str, Any]) -> bool:
+    def value(self, scope: dict[str, Any]) -> Any:
         try:
-            answer = self._program.execute(scope)
+            return self._program.execute(scope)
         except KeyError:
             raise ExpressionError(f"{self._text!r} reads a key that does not exist; test it with has()") from None
         except Exception as error:
             raise ExpressionError(f"{self._text!r} cannot be evaluated ({type(error).__name__})") from None
+
+
+def _loop_depth(code: str) -> int:
+    """Each loop inside another multiplies the time, and nothing can interrupt CEL."""
+    depths, deepest = [0], 0
+    for match in _BRACKET.finditer(code):
+        if match[0] == ")":
+            depths = depths[:-1] or [0]
+        else:
+            depths.append(depths[-1] + bool(match[1]))
+            deepest = max(deepest, depths[-1])
+    return deepest
+
+
+class Condition(Expression):
+    """A `when`, which the machine itself evaluates."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        # CEL walks a map in an order that differs between processes, and a fold must not.
+        if re.search(r"\.\s*(map|filter|transform\w+)\s*\(", self._code):
+            raise ExpressionError("a condition cannot use map or filter; use exists or all")
+
+    def holds(self, scope: dict[str, Any]) -> bool:
+        answer = self.value(scope)
         if not isinstance(answer, bool):
             raise ExpressionError(f"{self._text!r} is neither true nor false")
         return answer
 
 
+expression = lru_cache(maxsize=1024)(Expression)
 condition = lru_cache(maxsize=1024)(Condition)

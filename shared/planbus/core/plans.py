@@ -8,6 +8,9 @@ from planbus.core.limits import DAY
 
 FallbackStrategy = Literal["terminate", "continue", "replan", "human"]
 
+ANSWERED, HANDOVER = "answered", "handover"
+"""The conclusions of a chat turn. From any agent, the second asks a person to answer in its place."""
+
 
 class SubTask(Struct, omit_defaults=True):
     subtask_id: str

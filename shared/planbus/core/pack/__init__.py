@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from planbus.core.pack.agents import Agent
+from planbus.core.pack.agents import Agent, Person
+from planbus.core.pack.assistant import ChatSettings, Dates, MemorySettings
 from planbus.core.pack.knowledge import KnowledgeBase, Search
 from planbus.core.pack.models import Model, ModelRole, Price
 from planbus.core.pack.sections import Dependency, Name, Section
@@ -15,12 +16,16 @@ from planbus.core.pack.tools import Http, Tool, ToolRecall
 __all__ = [
     "Agent",
     "Budget",
+    "ChatSettings",
+    "Dates",
     "Dependency",
     "Http",
     "KnowledgeBase",
+    "MemorySettings",
     "Model",
     "ModelRole",
     "Pack",
+    "Person",
     "Price",
     "Rehearsal",
     "Role",
@@ -46,6 +51,9 @@ class Pack(Section):
     tool_recall: ToolRecall | None = None
     knowledge: dict[Name, KnowledgeBase] = {}
     tasks: dict[Name, TaskType] = {}
+    chat: ChatSettings | None = None
+    dates: Dates = Dates()
+    memory: MemorySettings = MemorySettings()
     rehearsal: Rehearsal | None = Field(default=None, exclude_if=lambda value: value is None)
     """Set in a revision derived for an eval or a shadow: it makes no write, asks nobody and publishes no outcome."""
     sensitive: list[Name] = []
@@ -63,8 +71,16 @@ class Pack(Section):
     def writers(self) -> frozenset[str]:
         """The agents that can reach a write tool, themselves or through their fallback."""
         writes = {name for name, tool in self.tools.items() if tool.effect == "write"}
-        direct = {name for name, agent in self.agents.items() if writes.intersection(agent.tools)}
+        direct = {name for name, agent in self.agents.items() if writes.intersection(agent.callable_tools)}
         return frozenset(direct | {name for name, agent in self.agents.items() if agent.fallback in direct})
+
+    @cached_property
+    def workers(self) -> list[str]:
+        """The agents that need a process. A person needs none."""
+        return [name for name, agent in self.agents.items() if not agent.person]
+
+    def is_chat(self, task_type: str) -> bool:
+        return self.chat is not None and self.chat.task_type == task_type
 
     def agents_of(self, task_type: TaskType) -> list[str]:
         """The agents that a plan of this type may use."""
