@@ -1,6 +1,7 @@
 """A task as upstream systems send it: bare, or in a CloudEvent."""
 
 from base64 import b64decode
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -9,10 +10,14 @@ from msgspec import Struct
 from planbus.bus import Record, header
 from planbus.core import limits
 from planbus.core.codec import Unreadable, decode, encode
+from planbus.proofs import Proofs
+from planbus.telemetry.context import TRACEPARENT, read_traceparent
 
 SUBMITTED = "planbus.task.submitted"
 RETRY = "planbus-retry"
 """A header that signs a retry, whose body then has a `seed` beside the task."""
+REHEARSE = "planbus-rehearse"
+"""A signed header that pins a task to a rehearsal revision, which is published but never current."""
 
 
 class Submission(Struct, forbid_unknown_fields=True):
@@ -32,6 +37,20 @@ class RefusedTaskError(Exception):
         self.task_type = limits.clip(task_type, 200) if isinstance(task_type, str) else ""
 
 
+def rehearsal_header(proofs: Proofs, revision: str, body: bytes) -> tuple[str, bytes]:
+    return REHEARSE, b"%b %b" % (revision.encode(), proofs.for_retry(b"%b %b" % (revision.encode(), body)))
+
+
+def rehearsed_revision(proofs: Proofs, record: Record) -> str | None:
+    value = header(record, REHEARSE)
+    if value is None:
+        return None
+    revision, _, proof = value.partition(b" ")
+    if not proofs.proves_retry(b"%b %b" % (revision, record.value or b""), proof):
+        raise RefusedTaskError(f"its {REHEARSE} header does not prove its sender")
+    return revision.decode()
+
+
 def unwrap(record: Record) -> Any:
     """The JSON of the task in a record."""
     value = _json(record.value or b"")
@@ -39,6 +58,17 @@ def unwrap(record: Record) -> Any:
     if kind is not None:
         return _if_submitted(kind.decode(errors="replace"), value)
     return out_of_event(value)
+
+
+def traceparent_of(record: Record) -> str:
+    """The header names the last hop, so it wins over a CloudEvent's extension, which names the first."""
+    if found := read_traceparent(header(record, TRACEPARENT)) or read_traceparent(header(record, "ce_traceparent")):
+        return found
+    if b'"traceparent"' in (body := record.value or b""):
+        with suppress(RefusedTaskError):
+            if isinstance(event := _json(body), dict) and "specversion" in event:
+                return read_traceparent(event.get(TRACEPARENT))
+    return ""
 
 
 def out_of_event(value: Any) -> Any:

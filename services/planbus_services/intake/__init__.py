@@ -15,7 +15,7 @@ from planbus.core.facts import Accepted, Position, Refused, Seed
 from planbus.core.limits import RETENTION_SECONDS
 from planbus.service import FETCH_SECONDS, Service
 from planbus.space import Space
-from planbus.submissions import RETRY, RefusedTaskError, Submission, read_submission, unwrap
+from planbus.submissions import RETRY, RefusedTaskError, Submission, read_submission, rehearsed_revision, unwrap
 from planbus_services.intake.canaries import enrol
 from planbus_services.intake.routing import route
 from planbus_services.intake.window import Window
@@ -81,7 +81,8 @@ class Intake(Service):
     async def _read(self, record: Record) -> Accepted | Refused | None:
         try:
             submission, seed = self._parse(record)
-            revisions = await self._route(submission)
+            rehearsed = rehearsed_revision(self._proofs, record)
+            revisions = await (self._rehearse(submission, rehearsed) if rehearsed else self._route(submission))
         except RefusedTaskError as error:
             if error.task_id is None:
                 self.space.refuse(record, str(error))
@@ -116,6 +117,16 @@ class Intake(Service):
         await self.space.catalog.catch_up()
         self._caught_up = True
         return route(self.space.catalog, submission)
+
+    async def _rehearse(self, submission: Submission, revision: str) -> list[str]:
+        catalog = self.space.catalog
+        if revision not in catalog.revisions:
+            await catalog.catch_up()
+        pack = catalog.revisions.get(revision)
+        if pack is None or not pack.rehearsal or submission.task_type not in pack.tasks:
+            reason = f"the revision {revision} is no rehearsal of the task type {submission.task_type!r}"
+            raise RefusedTaskError(reason, submission.task_id, submission.task_type)
+        return [revision]
 
     def _head(self, record: Record, task_id: str) -> dict[str, Any]:
         """The uid fixes the task's partition for life, so the topic can grow under it."""

@@ -10,10 +10,12 @@ from planbus.core.facts import Accepted, Position
 def enrol(catalog: Catalog, fact: Accepted) -> Accepted | None:
     """Put a task on its side of its pack's canary. Gives its shadow, if it is to have one.
 
-    A retry goes on with work that one revision began, and a task with only a goal has no type yet. Neither counts.
+    A retry goes on with work that one revision began, and a task with only a goal has no type yet. Neither counts,
+    nor does a rehearsal.
     """
-    canary = catalog.running(catalog.revisions[fact.revisions[0]].name)
-    if canary is None or canary.task_type != fact.task_type or fact.seed:
+    pack = catalog.revisions[fact.revisions[0]]
+    canary = catalog.running(pack.name)
+    if canary is None or canary.task_type != fact.task_type or fact.seed or pack.rehearsal:
         return None
     if not canary.takes(fact.task_id):
         fact.canary = "" if canary.shadow else canary.mark("stable")

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from planbus.bus.topics import slug
 from planbus.core.codec import fingerprint
 from planbus.environment import Scrubber
 from planbus.service import beside
@@ -23,7 +24,7 @@ T = TypeVar("T")
 class Host:
     def __init__(self, space: Space) -> None:
         self.space = space
-        self.lease = Lease(space.store, space.settings.instance)
+        self.lease = Lease(space.store, space.settings.instance, space.settings.redis_username)
         self.holds = Holds(space.store, self.lease)
         self.quarantine = Quarantine()
         self.runs: dict[str, Run] = {}
@@ -38,10 +39,13 @@ class Host:
     def _find_gate(self, revision: str, dependency: str) -> Gate:
         """Revisions share a gate only where they reach the same place, so a broken canary cannot stall the rest."""
         pack = self.space.catalog.revisions[revision]
-        place = pack.dependency(dependency).model_dump(include={"model", "base_url", "api_key_env", "http", "call"})
-        name = f"{pack.name}:{dependency}:{fingerprint(place)[:8]}"
+        place = pack.dependency(dependency).model_dump(
+            include={"model", "base_url", "api_key_env", "http", "call", "mcp"}
+        )
+        kind, _, key = dependency.partition(":")
+        name = f"{slug(pack.name)}:{kind}:{slug(key)}:{fingerprint(place)[:8]}"
         if name not in self._gates:
-            self._gates[name] = Gate(name, self.holds, self.lease.owner, earns_trust=dependency.startswith("tool:"))
+            self._gates[name] = Gate(name, self.holds, self.lease.owner, earns_trust=kind == "tool")
         return self._gates[name]
 
     def shared(self, key: Any, make: Callable[[], T], close: Callable[[T], Awaitable[None]] | None = None) -> T:

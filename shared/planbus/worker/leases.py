@@ -20,9 +20,11 @@ def lease_key(owner: str) -> str:
 class Lease:
     """A process that restarts under the same instance name ends its predecessor's lease at once."""
 
-    def __init__(self, store: Store, instance: str | None) -> None:
+    def __init__(self, store: Store, instance: str | None, account: str | None = None) -> None:
         self._store = store
-        self.owner = f"{instance or secrets.token_hex(6)}/{secrets.token_hex(4)}"
+        name = instance or secrets.token_hex(6)
+        # The account comes first, so that Redis can keep each account to its own leases.
+        self.owner = f"{f'{account}:' if account else ''}{name}/{secrets.token_hex(4)}"
         self.epoch = ""
         self._known: dict[str, asyncio.Future[dict[str, str]]] = {}
         self._renewed = 0.0

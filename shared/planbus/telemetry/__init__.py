@@ -1,0 +1,1 @@
+"""Traces, metrics, logs and probes. None of it reaches the fold."""
