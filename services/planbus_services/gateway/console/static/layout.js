@@ -1,0 +1,55 @@
+// Lays a plan out from left to right: each subtask stands right of all that it waits for.
+
+const MARGIN = 24;
+const FULL_COLUMN = 8;
+
+function layersOf(nodes) {
+  const followers = new Map(nodes.map((node) => [node.id, []]));
+  const waiting = new Map();
+  for (const node of nodes) {
+    const known = (node.after ?? []).filter((id) => followers.has(id));
+    for (const id of known) followers.get(id).push(node);
+    waiting.set(node, known.length);
+  }
+  const layers = [];
+  for (let layer = nodes.filter((node) => !waiting.get(node)); waiting.size; ) {
+    // Only a cycle leaves nothing free, and a draft may have one.
+    if (!layer.length) layer = [waiting.keys().next().value];
+    layers.push(layer);
+    for (const node of layer) waiting.delete(node);
+    layer = layer
+      .flatMap((node) => followers.get(node.id))
+      .filter((node) => waiting.has(node) && !waiting.set(node, waiting.get(node) - 1).get(node));
+  }
+  return layers;
+}
+
+export function layout(nodes, { width = 176, height = 50, gapX = 52, gapY = 14 } = {}) {
+  const layers = layersOf(nodes);
+  // A wide fan-out is wrapped into a block, so that it has a screen's shape.
+  const rowsFor = (count) => Math.max(FULL_COLUMN, Math.ceil(Math.sqrt((0.6 * count * width) / height)));
+  const rowsOf = ({ length }) => Math.ceil(length / Math.ceil(length / rowsFor(length)));
+  const tallest = layers.reduce((most, layer) => Math.max(most, rowsOf(layer)), 1);
+  const places = new Map();
+  let x = MARGIN;
+  for (const layer of layers) {
+    const rows = rowsOf(layer);
+    const pull = new Map();
+    for (const node of layer) {
+      const before = (node.after ?? []).filter((id) => places.has(id));
+      pull.set(node, before.reduce((sum, id) => sum + places.get(id).y / before.length, 0));
+    }
+    layer.sort((a, b) => pull.get(a) - pull.get(b));
+    layer.forEach((node, index) => {
+      const y = MARGIN + ((tallest - rows) / 2 + (index % rows)) * (height + gapY);
+      places.set(node.id, { x: x + Math.floor(index / rows) * (width + gapY), y });
+    });
+    x += Math.ceil(layer.length / rows) * (width + gapY) - gapY + gapX;
+  }
+  return { places, width: Math.max(x - gapX, 0) + MARGIN, height: tallest * (height + gapY) - gapY + 2 * MARGIN };
+}
+
+export function curve(x1, y1, x2, y2) {
+  const bend = Math.max(24, Math.abs(x2 - x1) / 2);
+  return `M${x1} ${y1}C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2}`;
+}
