@@ -1,7 +1,8 @@
 # Each target sets up what it needs. `make` lists them.
 PYTHON ?= python3
+DATA ?= ../shared/data
 BIN := .venv/bin
-.PHONY: help demo test test-model lint simulate chaos bench pins servers
+.PHONY: help demo test test-model lint simulate chaos bench quality pins servers
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
@@ -10,7 +11,7 @@ demo: .venv/ready ## Decide the sample disputes, with no server, model or key
 	$(BIN)/planbus demo
 
 test: .venv/ready servers ## Run the tests, on real Kafka, Redis and PostgreSQL
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 test-model: .venv/ready ## Run the model-planned dispute on a real model, under llama.cpp
 	scripts/test-model
@@ -32,6 +33,9 @@ chaos: .venv/ready servers ## Take 10,000 tasks through 50 faults, on real proce
 bench: .venv-bench/ready servers ## Measure planbus beside LangGraph and DBOS
 	.venv-bench/bin/python -m bench $(ARGS)
 
+quality: .venv-quality/ready ## Measure search, tool recall, dates and routing on the public sets in DATA
+	.venv-quality/bin/python -m bench.quality $(DATA) $(ARGS)
+
 pins: .venv/ready ## Write the pinned versions again, after a change to pyproject.toml
 	$(COMPILE) --group dev --extra knowledge -o requirements.txt
 	$(COMPILE) --group bench -c requirements.txt -o requirements-bench.txt
@@ -46,4 +50,10 @@ servers:
 %/ready:
 	test -x $*/bin/uv || { $(PYTHON) -m venv $* && $*/bin/python -m pip install -q uv; }
 	$*/bin/uv pip install -q --compile-bytecode -p $* -r $(filter %.txt,$^) -e .
+	touch $@
+
+# Not pinned in a file of its own, since PyTorch's wheels differ by platform.
+.venv-quality/ready: requirements.txt pyproject.toml
+	test -x $(@D)/bin/uv || { $(PYTHON) -m venv $(@D) && $(@D)/bin/python -m pip install -q uv; }
+	$(@D)/bin/uv pip install -q -p $(@D) -c requirements.txt -e ".[knowledge,local]"
 	touch $@

@@ -33,6 +33,9 @@ class Proofs:
     def for_retry(self, body: bytes) -> bytes:
         return self._mac(b"retry:", body)
 
+    def for_letter(self, body: bytes) -> bytes:
+        return self._mac(b"letter:", body)
+
     def proves_fact(self, fact: Fact, body: bytes, proof: bytes | None) -> bool:
         if isinstance(fact, Reply):
             return self._matches(b"command:", f"{fact.run}.{fact.turn}".encode(), proof)
@@ -40,6 +43,9 @@ class Proofs:
 
     def proves_retry(self, body: bytes, proof: bytes | None) -> bool:
         return self._matches(b"retry:", body, proof)
+
+    def proves_letter(self, body: bytes, proof: bytes | None) -> bool:
+        return self._matches(b"letter:", body, proof)
 
     @property
     def marks(self) -> list[str]:

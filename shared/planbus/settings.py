@@ -79,6 +79,10 @@ class Settings(BaseSettings):
         return self.database or f"sqlite:///{self.data.resolve() / 'audit.sqlite'}"
 
     @property
+    def secures_kafka(self) -> bool:
+        return bool(self.kafka_tls or self.kafka_username or self.kafka_ca_file or self.kafka_cert_file)
+
+    @property
     def knowledge_location(self) -> str:
         """A folder, or an s3:// URL."""
         return self.knowledge or str(self.data.resolve() / "knowledge")

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from planbus import sqlite
+from planbus.backend import data_folder
 from planbus.bus import Bus, Record
 from planbus.bus.topics import Topics
 from planbus.catalog import Catalog
@@ -25,6 +26,7 @@ class Space:
         self.settings = settings
         self.bus = bus
         self._store = store
+        self._proofs: Proofs | None = None
         self.topics = Topics(settings.space)
         bus.exact.add(self.topics.facts)
         self.catalog = Catalog(bus, self.topics)
@@ -44,6 +46,7 @@ class Space:
             raise PlanbusError(
                 f"wrong key for the space {self.settings.space!r}: set PLANBUS_KEY, or name its folder with --data"
             )
+        self._proofs = proofs
         return proofs
 
     async def apply(self, packs: list[Pack]) -> list[str]:
@@ -66,13 +69,15 @@ class Space:
 
     def refuse(self, record: Record, reason: str, task_id: str | None = None) -> None:
         log.warning("refused %s:%d:%d: %.200r", record.topic, record.partition, record.offset, reason)
-        self.bus.send(
-            self.topics.dead_letters, 0, task_id.encode() if task_id else None, letter_for(record, reason, task_id)
-        )
+        body = letter_for(record, reason, task_id)
+        # A refused task can be redriven, so its letter proves that intake wrote it.
+        proof = [(PROOF, self._proofs.for_letter(body))] if self._proofs and record.topic == self.topics.tasks else []
+        self.bus.send(self.topics.dead_letters, 0, task_id.encode() if task_id else None, body, proof)
 
 
 @asynccontextmanager
 async def open_space(settings: Settings) -> AsyncIterator[Space]:
+    data_folder.set(settings.data.resolve())
     bus: Bus
     store: Store | None = None
     async with AsyncExitStack() as stack:
@@ -82,7 +87,7 @@ async def open_space(settings: Settings) -> AsyncIterator[Space]:
             from planbus.store.redis import RedisStore
 
             bus = KafkaBus(settings)
-            store = RedisStore(settings.space, settings.redis) if settings.redis else None
+            store = RedisStore(settings) if settings.redis else None
         else:
             from planbus.bus.embedded import EmbeddedBus
             from planbus.store.embedded import EmbeddedStore

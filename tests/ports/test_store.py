@@ -2,6 +2,7 @@ import asyncio
 
 import redis as redis_client
 
+from planbus.settings import Settings
 from planbus.store.redis import RedisStore
 from tests.support.engine import until
 
@@ -52,7 +53,7 @@ async def test_the_epoch_stands_while_nothing_is_lost(space):
 
 
 async def test_a_wipe_a_restart_and_a_failover_each_change_the_epoch(redis):
-    store, admin = RedisStore("epochs", redis.address), redis_client.Redis.from_url(redis.address)
+    store, admin = RedisStore(Settings(space="epochs", redis=redis.address)), redis_client.Redis.from_url(redis.address)
     epochs = [await store.epoch()]
     admin.flushall()
     epochs.append(await store.epoch())

@@ -10,12 +10,24 @@ from collections.abc import Callable
 import typer
 
 from planbus.errors import PlanbusError
-from planbus_services.cli import actions, audit, authoring, canary, evaluating, letters, looking, running, usage
+from planbus_services.cli import (
+    accounts,
+    actions,
+    audit,
+    authoring,
+    canary,
+    evaluating,
+    knowledge,
+    letters,
+    looking,
+    running,
+    usage,
+)
 from planbus_services.cli.output import complain
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Write and try packs": [running.demo, authoring.init, authoring.check, running.run, authoring.playbook],
-    "Run the services": [running.up, running.serve, authoring.apply, running.submit],
+    "Run the services": [running.up, running.serve, authoring.apply, running.submit, accounts.accounts],
     "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status, usage.usage],
     "Act on tasks": [actions.approve, actions.reject, actions.edit, actions.resolve, actions.retry, actions.cancel],
 }
@@ -29,6 +41,7 @@ app = typer.Typer(
 for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(knowledge.app, name="kb", rich_help_panel="Write and try packs")
 app.add_typer(letters.app, name="dead-letters", rich_help_panel="Act on tasks")
 app.add_typer(audit.app, name="audit", rich_help_panel="Look at tasks")
 app.add_typer(evaluating.app, name="eval", rich_help_panel="Test and release changes")

@@ -7,7 +7,15 @@ from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    NoError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 
 from planbus.bus import Bus, Offsets, Outbox, Record, Subscription
 from planbus.bus.kafka_producer import OUTAGES, Producer, close_quietly
@@ -23,12 +31,22 @@ class KafkaBus(Bus):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
-        self._connection: dict[str, Any] = {
+        connection: dict[str, Any] = {
             "bootstrap_servers": str(settings.kafka).split(","),
             "client_id": "planbus",
             "request_timeout_ms": 15_000,
             "metadata_max_age_ms": 30_000,
         }
+        self._group_connection = dict(connection)
+        self._security: dict[str, Any] = {}
+        if settings.secures_kafka:
+            from faststream.kafka.security import parse_security
+
+            from planbus.bus.kafka_security import security_for
+
+            self._group_connection["security"] = security = security_for(settings)
+            self._security = parse_security(security)
+        self._connection = connection | self._security
         self._producer = Producer(self._connection, self.exact)
         self._admin: AIOKafkaAdminClient | None = None
         self._prober: AIOKafkaConsumer | None = None
@@ -46,8 +64,12 @@ class KafkaBus(Bus):
                     await self._admin.start()
                     await self._prober.start()
                 return await question(self._admin, self._prober)
-            except BaseException:
+            except BaseException as error:
                 await self._hang_up()
+                if self._security and isinstance(error, KafkaConnectionError):
+                    # A client that cannot start does not say why. One bare connection names a bad password or CA.
+                    host, port, _ = collect_hosts(self._connection["bootstrap_servers"])[0]
+                    (await create_conn(host, port, request_timeout_ms=3000, **self._security)).close()
                 raise
 
         async with self._asking:
@@ -62,8 +84,8 @@ class KafkaBus(Bus):
     async def create(self, topics: Sequence[Topic]) -> None:
         async def create(admin: AIOKafkaAdminClient, _: AIOKafkaConsumer) -> None:
             existing = set(await admin.list_topics())
-            copies = min(3, len((await admin.describe_cluster())["brokers"]))
-            safety = {"min.insync.replicas": str(max(1, copies - 1))}
+            copies = self._settings.replication or min(3, len((await admin.describe_cluster())["brokers"]))
+            safety = {"min.insync.replicas": str(max(1, copies - 1)), "unclean.leader.election.enable": "false"}
             new = [
                 NewTopic(t.name, t.partitions, copies, None, safety | t.config)
                 for t in topics
@@ -88,7 +110,7 @@ class KafkaBus(Bus):
                 raise UnknownTopicOrPartitionError("`planbus apply` creates it")
 
         await persist(f"the topic {topic}", (KafkaError,), exists)
-        subscription = KafkaSubscription(self._connection, self._settings, topic, group)
+        subscription = KafkaSubscription(self._group_connection, self._settings, topic, group)
         await persist("Kafka", OUTAGES, subscription.join)
         return subscription
 

@@ -38,6 +38,8 @@ class Topics:
         self.dead_letters = f"{space}.dead-letters"
         self.facts = f"{space}.facts"
         self.packs = f"{space}.packs"
+        self.tokens = f"{space}.tokens"
+        self.labels = f"{space}.labels"
 
     def work(self, service: str) -> str:
         return f"{self.space}.work.{service}"
@@ -61,5 +63,5 @@ class Topics:
             *(Topic(name, partitions, kept) for name in (self.facts, self.results, *map(self.work, services))),
             Topic(self.history, partitions, kept | {"retention.ms": "-1"}),
             Topic(self.dead_letters, 1, kept),
-            Topic(self.packs, 1, size | {"cleanup.policy": "compact"}),
+            *(Topic(name, 1, size | {"cleanup.policy": "compact"}) for name in (self.packs, self.tokens)),
         ]

@@ -9,7 +9,7 @@ from planbus.space import Space
 
 class Labels:
     def __init__(self, space: Space) -> None:
-        self._bus, self._topic = space.bus, f"{space.topics.space}.labels"
+        self._bus, self._topic = space.bus, space.topics.labels
         self._position: Offsets = {}
         self._labels: dict[str, str] = {}
 

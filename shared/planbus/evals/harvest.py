@@ -70,7 +70,9 @@ def masked(case: Case, story: Story) -> Case:
 
 def _replies(story: Story, subtask_id: str | None = None) -> list[Recorded]:
     runs = [run for run, command in story.commands.items() if subtask_id in (None, command.subtask_id)]
-    calls = {key: call for run in runs for key, call in story.calls.get(run, {}).items() if call.kind != "model"}
+    calls = {
+        key: call for run in runs for key, call in story.calls.get(run, {}).items() if call.kind in ("read", "write")
+    }
     return [Recorded(call.name, decode(call.input), decode(call.output), call.error) for call in calls.values()]
 
 

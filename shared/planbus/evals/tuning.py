@@ -21,7 +21,7 @@ Json = dict[str, Any]
 def examples(story: Story, agent: str, *, reveal: bool) -> Iterator[Json]:
     for fact in story.facts:
         if isinstance(fact, Finished) and (command := story.commands.get(fact.run)) and command.agent == agent:
-            calls = [call for call in story.calls[fact.run].values() if call.kind == "model"]
+            calls = [call for call in story.calls[fact.run].values() if call.kind == "model" and call.key[0] == "m"]
             if _accepted(story, command.subtask_id, fact.result) and (messages := _messages(calls, fact.result)):
                 tools = tool_definitions(story.pack, agent)
                 yield {"messages": messages if reveal else story.hide(messages)} | ({"tools": tools} if tools else {})

@@ -13,6 +13,10 @@ Fields = Mapping[str, str | None]
 Operation = tuple[Any, ...]
 
 
+def prefix_of(space: str) -> str:
+    return f"planbus:{space}:"
+
+
 class Store(ABC):
     """Calls return at once. They take effect in the order made, whether or not their futures are awaited.
 
@@ -20,7 +24,7 @@ class Store(ABC):
     """
 
     def __init__(self, space: str) -> None:
-        self.prefix = f"planbus:{space}:"
+        self.prefix = prefix_of(space)
         self._operations: list[Operation] = []
         self._futures: list[asyncio.Future[Any]] = []
         self._pump = Pump(self._drain)

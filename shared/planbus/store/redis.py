@@ -9,6 +9,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from planbus.outages import persist
+from planbus.settings import Settings
 from planbus.store import Operation, Store
 
 # Lua drops nil from tables, so None travels as false. The epoch belongs to one server process and one
@@ -53,16 +54,24 @@ _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder().decode
 
 
+def connect(settings: Settings) -> Redis:
+    url, password = str(settings.redis), settings.redis_password
+    redis: Redis = Redis.from_url(
+        url if "://" in url else f"redis://{url}",
+        username=settings.redis_username,
+        password=password.get_secret_value() if password else None,
+        socket_timeout=10,
+        socket_connect_timeout=2,
+        retry=Retry(NoBackoff(), 0),
+        single_connection_client=True,
+    )
+    return redis
+
+
 class RedisStore(Store):
-    def __init__(self, space: str, url: str) -> None:
-        super().__init__(space)
-        self._redis = Redis.from_url(
-            url if "://" in url else f"redis://{url}",
-            socket_timeout=10,
-            socket_connect_timeout=2,
-            retry=Retry(NoBackoff(), 0),
-            single_connection_client=True,
-        )
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings.space)
+        self._redis = connect(settings)
         self._script = self._redis.register_script(SCRIPT)
 
     async def _execute(self, operations: list[Operation]) -> list[Any]:
