@@ -20,13 +20,21 @@ from planbus_services.cli import (
     knowledge,
     letters,
     looking,
+    reviewing,
     running,
     usage,
 )
 from planbus_services.cli.output import complain
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Write and try packs": [running.demo, authoring.init, authoring.check, running.run, authoring.playbook],
+    "Write and try packs": [
+        running.demo,
+        authoring.init,
+        authoring.check,
+        running.run,
+        authoring.playbook,
+        reviewing.review,
+    ],
     "Run the services": [running.up, running.serve, authoring.apply, running.submit, accounts.accounts],
     "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status, usage.usage],
     "Act on tasks": [actions.approve, actions.reject, actions.edit, actions.resolve, actions.retry, actions.cancel],
