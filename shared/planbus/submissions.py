@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from planbus.bus import Record, header
 from planbus.core import limits
-from planbus.core.codec import Unreadable, decode, encode
+from planbus.core.codec import Unreadable, decode, encode, fingerprint
 from planbus.proofs import Proofs
 from planbus.telemetry.context import TRACEPARENT, read_traceparent
 
@@ -26,6 +26,11 @@ class Submission(Struct, forbid_unknown_fields=True):
     goal: str | None = None
     context: dict[str, Any] | None = None
     pack: str | None = None
+
+    @property
+    def content_hash(self) -> str:
+        """Tells a repeat from another task with the same ID."""
+        return fingerprint([self.task_type or "", self.goal or "", self.context or {}, self.pack])
 
 
 class RefusedTaskError(Exception):

@@ -9,10 +9,13 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from importlib import import_module
 
+from planbus.bus.topics import agent_service, slug
 from planbus.pack.loading import PackFolder
 from planbus.service import Service, beside
 from planbus.settings import Settings
 from planbus.space import open_space
+from planbus.telemetry.endpoint import observed
+from planbus.telemetry.logs import start_logging
 from planbus.worker.host import open_host
 from planbus_services.hosting.services import CORE, agent_workers, core_service, role_worker
 
@@ -24,6 +27,9 @@ async def serve(settings: Settings, name: str, source: PackFolder | None, agents
     loop, main = asyncio.get_running_loop(), asyncio.current_task()
     services: list[Service] = []
     assert main
+    if source and name == "agent":
+        name = agent_service(source.pack.name, agents[0]) if len(agents) == 1 else f"agent.{slug(source.pack.name)}"
+    start_logging(settings.space, name)
 
     def drain() -> None:
         for service in services:
@@ -53,7 +59,8 @@ async def serve(settings: Settings, name: str, source: PackFolder | None, agents
     try:
         async with AsyncExitStack() as stack:
             space = await stack.enter_async_context(open_space(settings))
-            if name in CORE:
+            await stack.enter_async_context(observed(space, services))
+            if name in (*CORE, "gateway"):
                 services.append(core_service(name, space))
             else:
                 await space.catalog.catch_up()
@@ -68,4 +75,4 @@ async def serve(settings: Settings, name: str, source: PackFolder | None, agents
 
 
 def _calls_models(source: PackFolder, agents: Sequence[str]) -> bool:
-    return any(not agent.call for name, agent in source.pack.agents.items() if name in agents or not agents)
+    return any(agent.kind == "model" for name, agent in source.pack.agents.items() if name in agents or not agents)

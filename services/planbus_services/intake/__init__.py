@@ -10,14 +10,22 @@ from msgspec import Raw
 from planbus.bus import Offsets, Record, header
 from planbus.canary.records import is_shadow
 from planbus.clock import now_ms
-from planbus.core.codec import FORMAT, encode, fingerprint, short_hash
+from planbus.core.codec import FORMAT, encode, short_hash
 from planbus.core.facts import Accepted, Position, Refused, Seed
 from planbus.core.limits import RETENTION_SECONDS
+from planbus.routing import route
 from planbus.service import FETCH_SECONDS, Service
 from planbus.space import Space
-from planbus.submissions import RETRY, RefusedTaskError, Submission, read_submission, rehearsed_revision, unwrap
+from planbus.submissions import (
+    RETRY,
+    RefusedTaskError,
+    Submission,
+    read_submission,
+    rehearsed_revision,
+    traceparent_of,
+    unwrap,
+)
 from planbus_services.intake.canaries import enrol
-from planbus_services.intake.routing import route
 from planbus_services.intake.window import Window
 
 log = logging.getLogger("planbus")
@@ -40,19 +48,23 @@ class Intake(Service):
         space = self.space
         self._proofs = await space.proofs()
         self._window = Window(space, self._proofs)
-        async with self.consuming(space.catalog.follow()) as subscription:
+        async with self.consuming(space.catalog.follow()):
             while not self.stopping:
-                fetched = await subscription.fetch(FETCH_SECONDS, BATCH)
+                fetched = await self.fetch(FETCH_SECONDS, BATCH)
                 if fetched:
                     await self._take([record for records in fetched.values() for record in records])
                     self._done |= {partition: records[-1].offset + 1 for partition, records in fetched.items()}
                     self.commits.ask()
 
     async def _take(self, records: list[Record]) -> None:
-        space = self.space
         await self._count_lanes()
         self._caught_up = False
         read = [(record, fact) for record in records if (fact := await self._read(record))]
+        with self.tracing.accepting(read):
+            await self._admit(read)
+
+    async def _admit(self, read: list[tuple[Record, Accepted | Refused]]) -> None:
+        space = self.space
         refusals = await self._window.claim([fact for _, fact in read])
         shadows = []
         # In the order of the public topic, which the orchestrator relies on to spot a redelivery.
@@ -88,15 +100,15 @@ class Intake(Service):
                 self.space.refuse(record, str(error))
                 return None
             return Refused(**self._head(record, error.task_id), task_type=error.task_type, reason=str(error))
-        context, goal = submission.context or {}, submission.goal or ""
         return Accepted(
             **self._head(record, submission.task_id),
             task_type=submission.task_type or "",
             revisions=revisions,
-            content_hash=fingerprint([submission.task_type or "", goal, context, submission.pack]),
-            goal=goal,
-            context={name: Raw(encode(value)) for name, value in context.items()},
+            content_hash=submission.content_hash,
+            goal=submission.goal or "",
+            context={name: Raw(encode(value)) for name, value in (submission.context or {}).items()},
             seed=seed,
+            traceparent=traceparent_of(record),
         )
 
     def _parse(self, record: Record) -> tuple[Submission, Seed | None]:

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from typing import NoReturn
 
-from planbus.bus import Offsets, Record, header
+from planbus.bus import Headers, Offsets, Record, header
 from planbus.bus.topics import agent_service
 from planbus.clock import Pacer, now_ms
 from planbus.core import limits
@@ -23,7 +24,9 @@ from planbus.proofs import PROOF
 from planbus.service import FETCH_SECONDS, Service
 from planbus.signing import Signer
 from planbus.space import Space
+from planbus.telemetry.context import record_headers
 from planbus.worker.claims import NOW, SOON, stop_command
+from planbus_services.orchestrator import reporting
 from planbus_services.orchestrator.partition import Partition
 
 log = logging.getLogger("planbus")
@@ -31,7 +34,7 @@ log = logging.getLogger("planbus")
 BATCH = 500
 SNAPSHOT_PAUSE_SECONDS = 1
 TIMER_SECONDS = 0.1
-OUTCOME_HEADERS = [("content-type", b"application/cloudevents+json")]
+EVENT = ("content-type", b"application/cloudevents+json")
 
 
 class Orchestrator(Service):
@@ -51,13 +54,17 @@ class Orchestrator(Service):
             await asyncio.shield(stop)
         await super().output_is_safe()
 
+    def report(self) -> None:
+        tasks = (task for partition in self._partitions.values() for task in partition.fold.tasks.values())
+        reporting.report_open(self.space.settings.space, tasks, self.space.catalog.revisions)
+
     async def run(self) -> None:
         self._proofs = await self.space.proofs()
         self._signer = Signer(self.space.settings.keys()[0])
         generation, output = 0, self.space.bus.acknowledged()
         async with self.consuming(self._snapshots.run(), self._fire_timers()) as subscription:
             while not self.stopping:
-                fetched = await subscription.fetch(FETCH_SECONDS if generation else 0.05, BATCH)
+                fetched = await self.fetch(FETCH_SECONDS if generation else 0.05, BATCH)
                 if generation != subscription.generation:
                     generation = subscription.generation
                     await self._take_over(subscription.assigned)
@@ -97,8 +104,11 @@ class Orchestrator(Service):
                 if isinstance(fact, Accepted):
                     for revision in fact.revisions:
                         await self.space.catalog.need(revision)
+                began = time.time_ns()
                 if (folded := partition.apply(fact, record)) and is_news:
-                    self._publish(folded, partition.number)
+                    trace = folded.decision.task.traceparent and self.tracing.decided(folded, fact, record, began)
+                    self._publish(folded, partition.number, record_headers(trace) if folded.outcome else ())
+                    reporting.count(self.space.settings.space, folded, fact)
             partition.fold.progress.offset = record.offset + 1
 
     def _read(self, record: Record) -> Fact | str:
@@ -117,23 +127,22 @@ class Orchestrator(Service):
             return f"the fact belongs on partition {lane}"
         return fact if len(body) <= limits.FACT_BYTES + limits.MIB else "the fact is too large"
 
-    def _publish(self, folded: Folded, lane: int) -> None:
+    def _publish(self, folded: Folded, lane: int, trace: Headers) -> None:
+        """An outcome carries the task's trace on, to the upstream and the audit sink."""
         d, send, topics = folded.decision, self.space.bus.send, self.space.topics
         key = d.task.task_id.encode()
         for order in d.orders:
-            service = agent_service(d.pack.name, order.agent) if order.agent else order.role
-            send(
-                topics.work(service), lane, key, order.body, [(PROOF, self._proofs.for_command(order.run, order.turn))]
-            )
+            proof = self._proofs.for_command(order.run, order.turn)
+            send(topics.work(reporting.service_for(d, order)), lane, key, order.body, [(PROOF, proof)])
         if folded.outcome or is_blocked(d.task):
             folded.history[-1] = self._signer.sign(folded.history[-1], d.task.history_hash)
         for record in folded.history:
-            send(topics.history, lane, key, record)
+            send(topics.history, lane, key, record, trace)
         if (folded.outcome or d.tickets) and d.task.revisions and d.pack.rehearsal:
             if not folded.outcome:
                 self._spare_people(d)
         elif folded.outcome:
-            send(topics.results, lane, key, outcome_event(d.task, folded.outcome, topics.space), OUTCOME_HEADERS)
+            send(topics.results, lane, key, outcome_event(d.task, folded.outcome, topics.space), [EVENT, *trace])
         for job in d.stops:
             stop = asyncio.create_task(self._stop(d, job, job.run, job.turn))
             self._stops.add(stop)
@@ -167,7 +176,10 @@ class Orchestrator(Service):
                 await self.space.bus.acknowledged()
 
     async def _snapshot(self) -> None:
-        drafts = [(p, p.draft_snapshot()) for p in self._partitions.values() if p.has_changed]
-        await self.output_is_safe()
-        if not all(await asyncio.gather(*(partition.save(draft) for partition, draft in drafts))):
-            self._snapshots.ask()
+        """One partition at a time: a draft is copied several times on its way, here and in the key store."""
+        for partition in list(self._partitions.values()):
+            if partition.has_changed and self._partitions.get(partition.number) is partition:
+                draft = partition.draft_snapshot()
+                await self.output_is_safe()
+                if not await partition.save(draft):
+                    self._snapshots.ask()

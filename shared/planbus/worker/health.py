@@ -43,6 +43,11 @@ class Health:
     def needs_sharing(self) -> bool:
         return self.wanted or self._changed
 
+    @property
+    def is_up(self) -> bool:
+        """As of now. `down` stays as the last call left it."""
+        return not is_down(recent(self._others, list(self._own)))
+
     def note(self, *, bad: bool, ms: int, probe: bool) -> None:
         now = time.time()
         self._own.append((now, bad, ms))

@@ -47,9 +47,14 @@ class Lease:
             await each_beat(await self.renew())
 
     @property
+    def silence(self) -> float:
+        """The seconds since the key store last answered."""
+        return time.monotonic() - self._renewed
+
+    @property
     def is_fresh(self) -> bool:
         """False after a pause or an outage long enough that another process may have taken over."""
-        return time.monotonic() - self._renewed < LEASE_SECONDS / 2
+        return self.silence < LEASE_SECONDS / 2
 
     async def is_alive(self, owner: str) -> bool:
         if owner == self.owner:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
@@ -14,6 +15,8 @@ from planbus.core.facts import Cause, Failed, Progressed, Reply, Stopped
 from planbus.core.limits import clip
 from planbus.core.pack import Pack, TaskType
 from planbus.errors import DependencyError, PlanbusError, ToolError
+from planbus.telemetry.meters import Meters
+from planbus.telemetry.tracing import Tracing
 from planbus.worker.claims import NOW, Claim
 from planbus.worker.host import Host
 
@@ -30,8 +33,16 @@ class Halt(BaseException):
     """Unwinds a handler whose run has ended. It is no Exception, so that an agent's own `except` lets it pass."""
 
 
+def dependency_of(call: Call) -> str:
+    return f"{'tool' if call.kind in ('read', 'write') else call.kind}:{call.name}"
+
+
 class Run:
-    def __init__(self, host: Host, command: Command, pack: Pack, claim: Claim, send: Callable[[Reply], None]) -> None:
+    def __init__(
+        self, host: Host, command: Command, pack: Pack, claim: Claim, send: Callable[[Reply], None],
+        meters: Meters, tracing: Tracing,
+    ) -> None:  # fmt: skip
+        self.meters, self._tracing = meters, tracing
         self.host, self.command, self.pack, self.claim, self._send = host, command, pack, claim, send
         self.started_at = now_ms()
         self.calls: list[Call] = []
@@ -133,7 +144,7 @@ class Run:
         elif now >= self._due - 0.001 and not self._waiters:
             self._timed_out = True
             last = self._open[-1] if self._open else None
-            dependency = f"{'model' if last.kind == 'model' else 'tool'}:{last.name}" if last else ""
+            dependency = dependency_of(last) if last else ""
             reason = f"it took longer than its timeout of {self._timeout:g} seconds"
             self.ending = self.ending or self.failure("timeout", reason, dependency=dependency)
             self._cut(at_once=not any(call.kind == "write" for call in self._open))
@@ -170,12 +181,17 @@ class Run:
 
     async def make(self, call: Call, send: Callable[[Call], Awaitable[None]]) -> None:
         """Make a call, and record it. `send` fills in its output, or raises ToolError or DependencyError."""
-        dependency = f"{'model' if call.kind == 'model' else 'tool'}:{call.name}"
+        dependency = dependency_of(call)
         entry, gate = self.pack.dependency(dependency), self.host.gate(self.command.revision, dependency)
+        meters = self.meters.of(dependency)
+        meters.healths.add(gate.health)
+        meters.queued += 1
         try:
             probe = await gate.enter(entry, self.waiting)
         except DependencyError as error:
             raise self._blame(error, dependency, outage=True) from None
+        finally:
+            meters.queued -= 1
         failed: bool | None = None
         try:
             call.at, call.status, call.error = now_ms(), "unknown", "it was cut off before its reply"
@@ -184,13 +200,14 @@ class Run:
             self._open.append(call)
             try:
                 failed = True
-                await self._send_within(entry.timeout_seconds, call, send)
+                with self.observing(call):
+                    await self._send_within(entry.timeout_seconds, call, send)
                 failed = False
             except asyncio.CancelledError:
                 failed = self._timed_out or None
                 raise
             except PlanbusError as error:
-                failed, call.status, call.error = None, "failed", self.scrub(str(error))
+                failed, call.error = None, self.scrub(str(error))
                 raise
             finally:
                 call.ms = now_ms() - call.at
@@ -205,6 +222,21 @@ class Run:
             if call not in self.calls:
                 gate.leave(entry, probe=probe, ms=0, failed=None)
             raise
+
+    @contextmanager
+    def observing(self, call: Call) -> Iterator[None]:
+        """The span and metrics of a call, whose status the block sets."""
+        meters, began = self.meters.of(dependency_of(call)), time.perf_counter()
+        with self._tracing.calling(self, call):
+            meters.in_flight += 1
+            try:
+                yield
+            except PlanbusError:
+                call.status = "failed"
+                raise
+            finally:
+                meters.in_flight -= 1
+                meters.count(call, time.perf_counter() - began)
 
     async def _send_within(self, seconds: float, call: Call, send: Callable[[Call], Awaitable[None]]) -> None:
         try:

@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
+from functools import cached_property
+from typing import NoReturn
 
 from planbus.bus import Offsets, Record, header
 from planbus.clock import now_ms
@@ -12,6 +15,9 @@ from planbus.core.facts import Failed, Paused, Reply, Stopped
 from planbus.core.pack import Pack
 from planbus.proofs import PROOF
 from planbus.service import FETCH_SECONDS, Service
+from planbus.telemetry import context
+from planbus.telemetry.backlog import NOTE_SECONDS, note_taken
+from planbus.telemetry.meters import Meters
 from planbus.worker.claims import DONE, RELEASED, STOPPED, Claim
 from planbus.worker.host import Host
 from planbus.worker.offsets import InHand
@@ -52,12 +58,34 @@ class Worker(Service):
     def finished(self) -> Offsets:
         return {partition: hand.finished for partition, hand in self._in_hand.items()}
 
+    @cached_property
+    def meters(self) -> Meters:
+        return Meters(self.space.settings.space, self.name)
+
+    def why_stuck(self, seconds: float) -> str:
+        silence = self.host.lease.silence
+        return f"has not reached Redis for {silence:.0f} seconds" if silence > seconds else super().why_stuck(seconds)
+
+    def report(self) -> None:
+        self.meters.report(len(self._tasks) - self._watching, self.capacity)
+
+    async def _say_what_is_taken(self) -> NoReturn:
+        """Where nothing is in hand, the committed offset says it already."""
+        said: Offsets = {}
+        when = 0.0
+        while True:
+            await asyncio.sleep(FETCH_SECONDS)
+            taken = {partition: hand.next for partition, hand in self._in_hand.items() if hand.open}
+            if taken and (taken != said or time.monotonic() - when > NOTE_SECONDS / 3) and self.host.lease.is_fresh:
+                note_taken(self.space.store, self.name, taken)
+                said, when = taken, time.monotonic()
+
     async def run(self) -> None:
         try:
-            async with self.consuming() as subscription:
+            async with self.consuming(self._say_what_is_taken()) as subscription:
                 while not self.stopping:
                     room = await self._wait_for_room()
-                    fetched = await subscription.fetch(FETCH_SECONDS if room else 0, min(room, BATCH))
+                    fetched = await self.fetch(FETCH_SECONDS if room else 0, min(room, BATCH))
                     if self._crash:
                         raise self._crash
                     for partition in self._in_hand.keys() - subscription.assigned:
@@ -120,6 +148,9 @@ class Worker(Service):
 
     async def _work(self, command_id: str, command: Command, proof: bytes | None, hand: InHand, offset: int) -> None:
         claim = Claim(self.space.store, self.host.lease, self.name, command)
+        context.task_id.set(command.task_id)
+        if command.traceparent:
+            context.traceparent.set(command.traceparent)
         try:
             pack = self.space.catalog.revisions.get(command.revision) or await self.space.catalog.need(command.revision)
             while not await self._try(command_id, command, pack, claim, proof):
@@ -168,7 +199,7 @@ class Worker(Service):
             for body in encode_reply(reply):
                 self.space.send_fact(reply, self.host.scrubber(command.revision).json(body), proof)
 
-        run = Run(self.host, command, pack, claim, send)
+        run = Run(self.host, command, pack, claim, send, self.meters, self.tracing)
         reply: Reply
         if claim.owner == STOPPED or claim.told_to_stop:
             reply = run.reply(Stopped, calls=run.calls)
@@ -180,12 +211,16 @@ class Worker(Service):
         else:
             self.host.runs[command_id] = run
             try:
-                reply = await run.perform(self.handle, self.timeout(command, pack))
+                with self.tracing.running(run):
+                    reply = await run.perform(self.handle, self.timeout(command, pack))
             finally:
                 del self.host.runs[command_id]
             if run.lost:
                 return False
         send(reply)
+        self.meters.command(reply, (reply.at - run.started_at) / 1000)
+        if isinstance(reply, Failed):  # without its reason, which may quote the task's data
+            log.info("%s failed: %s %s", command_id, reply.cause, reply.dependency)
         await self.space.bus.acknowledged()
         claim.finish(resumable=isinstance(reply, Failed | Paused))
         return True
