@@ -22,6 +22,7 @@ from planbus_services.cli import (
     looking,
     reviewing,
     running,
+    tools,
     usage,
 )
 from planbus_services.cli.output import complain
@@ -50,6 +51,7 @@ for panel, commands in COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(knowledge.app, name="kb", rich_help_panel="Write and try packs")
+app.add_typer(tools.app, name="tools", rich_help_panel="Write and try packs")
 app.add_typer(letters.app, name="dead-letters", rich_help_panel="Act on tasks")
 app.add_typer(audit.app, name="audit", rich_help_panel="Look at tasks")
 app.add_typer(evaluating.app, name="eval", rich_help_panel="Test and release changes")
