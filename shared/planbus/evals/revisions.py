@@ -19,7 +19,7 @@ def must_have(name: str, what: str, known: Collection[str]) -> str:
 def rehearsal_of(pack: Pack, reads: Rehearsal = "live_reads") -> Pack:
     """Its write tools have no address or function left, so no worker could make a write from it."""
     tools = {
-        name: tool.model_dump() | {"http": None, "call": None} if tool.effect == "write" else tool
+        name: tool.model_dump() | {"http": None, "call": None, "mcp": None} if tool.effect == "write" else tool
         for name, tool in pack.tools.items()
     }
     tasks = {name: task_type.model_dump() | {"approval": "never"} for name, task_type in pack.tasks.items()}

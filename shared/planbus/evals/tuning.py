@@ -13,7 +13,7 @@ from planbus.core.plans import Result
 from planbus.core.states import SUCCEEDED
 from planbus.evals.past import Story
 from planbus.models.messages import Function, Message
-from planbus.tools.toolbox import tool_definitions
+from planbus.tools.definitions import tool_definitions
 
 Json = dict[str, Any]
 
