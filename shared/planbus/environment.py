@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from planbus.core.codec import encode
@@ -25,15 +26,25 @@ def expand(text: str) -> str:
     return VARIABLE.sub(value, text)
 
 
+def values_of(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 def variables(*texts: str | None) -> set[str]:
     return {match[1] for text in texts for match in VARIABLE.finditer(text or "")}
 
 
 def credentials(tool: Tool) -> set[str]:
-    if tool.http is None:
+    """The variables that only this tool's own agents may hold, and whose values are scrubbed."""
+    if tool.server is None:
         return set(tool.env)
-    in_url = {name for name in variables(tool.http.url) if SECRET_NAME.search(name)}
-    return set(tool.env) | variables(*tool.http.headers.values()) | in_url
+    by_name = {name for name in addresses(tool) if SECRET_NAME.search(name)}
+    return set(tool.env) | variables(*tool.server.headers.values()) | by_name
+
+
+def addresses(tool: Tool) -> set[str]:
+    """The variables in its URL, query, body or command."""
+    return variables(tool.server.model_dump_json(exclude={"headers"})) if tool.server else set()
 
 
 class Scrubber:

@@ -1,6 +1,7 @@
 """Runs a pack's Python functions. A plain `def` gets a thread, so that it blocks nothing."""
 
 import asyncio
+import contextvars
 import inspect
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,8 @@ async def invoke(run: Run, function: Callable[..., Any], /, *args: Any, **kwargs
     with run.waiting():
         await places.acquire()
     try:
-        result = await asyncio.get_running_loop().run_in_executor(_pool, _guarded, partial(function, *args, **kwargs))
+        work = partial(contextvars.copy_context().run, function, *args, **kwargs)  # its logs and spans keep the task
+        result = await asyncio.get_running_loop().run_in_executor(_pool, _guarded, work)
     finally:
         places.release()
     return await result if inspect.isawaitable(result) else result
