@@ -16,12 +16,15 @@ from planbus_services.cli import (
     audit,
     authoring,
     canary,
+    console,
+    deploy,
     evaluating,
     knowledge,
     letters,
     looking,
     reviewing,
     running,
+    tokens,
     tools,
     usage,
 )
@@ -35,8 +38,17 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         running.run,
         authoring.playbook,
         reviewing.review,
+        deploy.schema,
     ],
-    "Run the services": [running.up, running.serve, authoring.apply, running.submit, accounts.accounts],
+    "Run the services": [
+        console.console,
+        running.up,
+        running.serve,
+        authoring.apply,
+        running.submit,
+        accounts.accounts,
+        deploy.deploy,
+    ],
     "Look at tasks": [looking.tasks, looking.show, looking.why, looking.status, usage.usage],
     "Act on tasks": [actions.approve, actions.reject, actions.edit, actions.resolve, actions.retry, actions.cancel],
 }
@@ -52,6 +64,7 @@ for panel, commands in COMMANDS.items():
         app.command(rich_help_panel=panel)(command)
 app.add_typer(knowledge.app, name="kb", rich_help_panel="Write and try packs")
 app.add_typer(tools.app, name="tools", rich_help_panel="Write and try packs")
+app.add_typer(tokens.app, name="tokens", rich_help_panel="Run the services")
 app.add_typer(letters.app, name="dead-letters", rich_help_panel="Act on tasks")
 app.add_typer(audit.app, name="audit", rich_help_panel="Look at tasks")
 app.add_typer(evaluating.app, name="eval", rich_help_panel="Test and release changes")
