@@ -16,9 +16,23 @@ EMBEDDED_FILE = "bus.sqlite"
 UP_FILE = "up.json"
 
 
-class Settings(BaseSettings):
+class Variables(BaseSettings):
+    """Settings that come from the environment."""
+
     model_config = SettingsConfigDict(env_prefix="PLANBUS_", env_ignore_empty=True)
 
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise PlanbusError(
+                f"{cls.model_config['env_prefix']}{str(problem['loc'][0]).upper()}: {problem['msg']}"
+            ) from None
+
+
+class Settings(Variables):
     space: str = Field("default", pattern=r"^[A-Za-z0-9_-]{1,40}$")
     kafka: str | None = None
     redis: str | None = None
@@ -42,14 +56,6 @@ class Settings(BaseSettings):
     max_poll_seconds: float = Field(300, ge=2)
     daily_tokens: int | None = Field(None, ge=1)
     daily_cost: float | None = Field(None, gt=0)
-
-    @classmethod
-    def from_environment(cls) -> Self:
-        try:
-            return cls()
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise PlanbusError(f"PLANBUS_{str(problem['loc'][0]).upper()}: {problem['msg']}") from None
 
     @classmethod
     def load(cls, data: Path | None = None) -> Self:

@@ -44,9 +44,12 @@ def write_accounts(folder: Path, space: str, accounts: list[Account]) -> list[Lo
     return logins
 
 
+def read_login(file: Path) -> dict[str, str]:
+    return dict(line.split("=", 1) for line in file.read_text().splitlines() if "=" in line)
+
+
 def _login(file: Path, account: Account) -> Login:
-    lines = file.read_text().splitlines() if file.exists() else []
-    variables = dict(line.split("=", 1) for line in lines if "=" in line)
+    variables = read_login(file) if file.exists() else {}
     for server in ("KAFKA", "REDIS") if account.keys else ("KAFKA",):
         variables[f"PLANBUS_{server}_USERNAME"] = account.user
         variables.setdefault(f"PLANBUS_{server}_PASSWORD", secrets.token_hex(24))
