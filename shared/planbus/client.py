@@ -10,11 +10,12 @@ from zlib import crc32
 
 from planbus.bus import Headers
 from planbus.core import limits
-from planbus.core.codec import encode
+from planbus.core.codec import Unreadable, encode
 from planbus.dead_letters import SUBMISSION, decode_letter
 from planbus.errors import PlanbusError
 from planbus.space import Space
 from planbus.submissions import RefusedTaskError, out_of_event, read_submission
+from planbus.telemetry.context import record_headers, traceparent
 from planbus.trail.reading import CHUNK, Listed, Trail
 
 POLL_SECONDS = 0.03
@@ -58,23 +59,29 @@ class Client:
         self, records: Sequence[tuple[str, str, bytes, Headers]], submitted: Submitted, patience: float | None
     ) -> None:
         bus, topics = self.space.bus, self.space.topics
-        lanes = await bus.partitions(topics.tasks)
-        if not lanes:
-            raise PlanbusError(f"the topic {topics.tasks} does not exist; run `planbus apply PACK` first")
         mark, letters_before, unsent = secrets.token_hex(8), await bus.ends(topics.dead_letters), 0
         for index, (_, task_id, body, headers) in enumerate(records):
-            key = task_id.encode()
-            bus.send(topics.tasks, crc32(key) % lanes, key, body, [*headers, (SUBMISSION, f"{mark} {index}".encode())])
+            await self.send(task_id, body, [*headers, (SUBMISSION, f"{mark} {index}".encode())])
             if (unsent := unsent + len(body)) > SEND_BYTES:
                 await bus.acknowledged()
                 unsent = 0
         await bus.acknowledged()
         submitted.taken_in = await self.caught_up("intake", patience=patience)
         async for letters in bus.read(topics.dead_letters, letters_before):
-            for letter in (decode_letter(record.value or b"") for record in letters):
-                whose, _, index_text = letter.headers.get(SUBMISSION, "").partition(" ")
-                if whose == mark:
-                    submitted.refused[records[int(index_text)][0]] = letter.reason
+            for record in letters:
+                with suppress(*Unreadable, IndexError):  # any worker may write to that topic
+                    letter = decode_letter(record.value or b"")
+                    whose, _, index_text = letter.headers.get(SUBMISSION, "").partition(" ")
+                    if whose == mark:
+                        submitted.refused[records[int(index_text)][0]] = letter.reason
+
+    async def send(self, task_id: str, body: bytes, headers: Headers = ()) -> None:
+        """Queue one task. It is safe once the bus has acknowledged it."""
+        bus, topic, key = self.space.bus, self.space.topics.tasks, task_id.encode()
+        lanes = await bus.partitions(topic)
+        if not lanes:
+            raise PlanbusError(f"the topic {topic} does not exist; run `planbus apply PACK` first")
+        bus.send(topic, crc32(key) % lanes, key, body, [*headers, *record_headers(traceparent.get())])
 
     async def caught_up(self, *services: str, patience: float | None = None) -> bool:
         """Wait until each service in turn has committed all that is on its topic now."""

@@ -34,13 +34,14 @@ class Audit(Service):
         await self._sql(migrate)
         await self.space.catalog.catch_up()
         try:
-            async with self.consuming(self.space.catalog.follow(), self._watch_canaries()) as subscription:
+            async with self.consuming(self.space.catalog.follow(), self._watch_canaries()):
                 while not self.stopping:
                     began = time.monotonic()
-                    fetched = await subscription.fetch(FETCH_SECONDS, BATCH)
+                    fetched = await self.fetch(FETCH_SECONDS, BATCH)
                     await self._store_revisions()
                     if records := [record for records in fetched.values() for record in records]:
-                        await self._store(records)
+                        with self.tracing.consuming(records):
+                            await self._store(records)
                         self._done |= {partition: records[-1].offset + 1 for partition, records in fetched.items()}
                         self.commits.ask()
                         await asyncio.sleep(began + GATHER_SECONDS - time.monotonic())

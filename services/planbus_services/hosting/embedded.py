@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from filelock import FileLock, Timeout
 
+from planbus.core.pack import Pack
 from planbus.errors import PlanbusError
 from planbus.pack.loading import PackFolder
 from planbus.service import Service, beside
@@ -52,6 +53,16 @@ async def running(services: list[Service]) -> AsyncIterator[None]:
 async def embedded(
     settings: Settings, source: PackFolder, agents: Callable[[Host, PackFolder], list[Service]] = agent_workers
 ) -> AsyncIterator[Space]:
+    async with engine(
+        settings, [source.pack], lambda host: agents(host, source) if source.pack.workers else []
+    ) as host:
+        yield host.space
+
+
+@asynccontextmanager
+async def engine(
+    settings: Settings, packs: list[Pack], agents: Callable[[Host], list[Service]] = lambda host: []
+) -> AsyncIterator[Host]:
     lock = lock_folder(settings)
     if lock is None:
         raise PlanbusError(
@@ -60,11 +71,11 @@ async def embedded(
     async with AsyncExitStack() as stack:
         stack.callback(lock.release)
         space = await stack.enter_async_context(open_space(settings.model_copy(update={"drain_seconds": 0})))
-        await space.apply([source.pack])
+        await space.apply(packs)
         host = await stack.enter_async_context(open_host(space))
         services = [core_service(name, space) for name in CORE] + [role_worker(name, host) for name in ROLES]
-        await stack.enter_async_context(running(services + (agents(host, source) if source.pack.agents else [])))
-        yield space
+        await stack.enter_async_context(running(services + agents(host)))
+        yield host
 
 
 @asynccontextmanager

@@ -21,7 +21,7 @@ NAMES = frozenset({
     "idempotency_key", "name", "tool", "hash", "prev", "history_hash", "signature", "retry_of",
 })  # fmt: skip
 """What planbus itself names things by. People and scripts need these whole."""
-DATA = frozenset({"context", "input", "input_data", "output", "arguments", "item"})
+DATA = frozenset({"context", "input", "input_data", "output", "arguments", "item", "data"})
 """Below these keys everything is the task's own, numbers and keys included."""
 
 
@@ -34,6 +34,10 @@ class Mask:
         found = {spelling.strip() for leaf in _leaves(values) for spelling in _spellings(leaf)} - {""}
         self._secrets = sorted(found, key=lambda secret: (-len(secret), secret))
         self._pattern = re.compile("|".join(map(_pattern_for, self._secrets)), re.IGNORECASE)
+
+    @property
+    def hides(self) -> bool:
+        return bool(self._secrets)
 
     def text(self, text: str) -> str:
         if not self._secrets:
@@ -62,15 +66,15 @@ class Mask:
 
     def _member(self, key: str, value: Any) -> Any:
         if key in DATA:
-            return self._data(value)
+            return self.data(value)
         # Findings are keyed by subtask ID, which may be any word.
         return value if key in NAMES and not isinstance(value, dict) else self.over(value)
 
-    def _data(self, value: Any) -> Any:
+    def data(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self.text(k): HIDDEN if k in self._fields else self._data(v) for k, v in value.items()}
+            return {self.text(k): HIDDEN if k in self._fields else self.data(v) for k, v in value.items()}
         if isinstance(value, list):
-            return [self._data(item) for item in value]
+            return [self.data(item) for item in value]
         if isinstance(value, str):
             return self.text(value)
         return HIDDEN if type(value) in (int, float) and self.text(str(value)) != str(value) else value

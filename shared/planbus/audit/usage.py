@@ -45,7 +45,7 @@ class Tally:
     def add(self, run: Run) -> None:
         for call in run.calls:
             self.model_calls += call.kind == "model"
-            self.tool_calls += call.kind != "model"
+            self.tool_calls += call.kind in ("read", "write")
             if call.usage:
                 self.usage.add(call.usage)
         self.failures += run.failed

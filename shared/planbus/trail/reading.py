@@ -10,9 +10,9 @@ from planbus.audit.lines import Selection
 from planbus.audit.masking import Mask
 from planbus.core.calls import NOTHING
 from planbus.core.codec import decode, encode
-from planbus.core.facts import Accepted, Submitted, decode_fact
+from planbus.core.facts import Accepted, Fact, Submitted, decode_fact
 from planbus.core.history import Entry, decode_entry, with_history_hash
-from planbus.core.machine import decide, new_task
+from planbus.core.machine import Decision, decide, new_task
 from planbus.core.pack import Pack
 from planbus.core.states import ENDED, State
 from planbus.core.task import Task
@@ -23,6 +23,10 @@ from planbus.trail.schema import history, revisions, tasks
 
 CHUNK = 500
 NO_START = "the start of this task's history is not in the database; `planbus audit rebuild` restores it"
+
+
+class UnknownTaskError(PlanbusError):
+    pass
 
 
 @dataclass(slots=True)
@@ -60,13 +64,18 @@ class Trail:
     def __init__(self, engine: Engine, space: str) -> None:
         self.engine, self.space = engine, space
         self.revisions = StoredRevisions(engine)
-        self._tasks = select(*(tasks.c[name] for name in Listed.__slots__)).where(tasks.c.space == space)
+        columns = select(*(tasks.c[name] for name in Listed.__slots__))
+        self.newest_first = columns.where(tasks.c.space == space).order_by(
+            tasks.c.accepted_at.desc(), tasks.c.uid.desc()
+        )
+        # As an expression, or SQLite would take the index on the space for the better one, and read every task.
+        self._named = columns.where(tasks.c.space.concat("") == space)
 
     def _rows(self, query: Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 
-    def _listed(self, query: Executable) -> list[Listed]:
+    def listed(self, query: Executable) -> list[Listed]:
         rows = self._rows(query)
         return [
             Listed(uid, from_column(name), from_column(kind), State(state), *rest)
@@ -74,26 +83,26 @@ class Trail:
         ]
 
     def latest(self, state: str | None = None, task_type: str | None = None, limit: int | None = None) -> list[Listed]:
-        query = self._tasks.order_by(tasks.c.accepted_at.desc(), tasks.c.uid.desc()).limit(limit)
+        query = self.newest_first.limit(limit)
         if state:
             query = query.where(tasks.c.state == state)
         if task_type:
             query = query.where(tasks.c.task_type == task_type)
-        return self._listed(query)
+        return self.listed(query)
 
     def find(self, task_ids: Sequence[str]) -> dict[str, Listed]:
         """An ID can be used again after seven days, so this gives the latest task with each."""
         found: dict[str, Listed] = {}
         for start in range(0, len(task_ids), CHUNK):
             names = [as_column(task_id) for task_id in task_ids[start : start + CHUNK]]
-            query = self._tasks.where(tasks.c.task_id.in_(names)).order_by(tasks.c.accepted_at)
-            found |= {listed.task_id: listed for listed in self._listed(query)}
+            rows = self.listed(self._named.where(tasks.c.task_id.in_(names)))
+            found |= {listed.task_id: listed for listed in sorted(rows, key=lambda listed: listed.accepted_at)}
         return found
 
     def get(self, task_id: str) -> Listed:
         if listed := self.find([task_id]).get(task_id):
             return listed
-        raise PlanbusError(f"there is no task {task_id!r}; `planbus tasks` lists them")
+        raise UnknownTaskError(f"there is no task {task_id!r}; `planbus tasks` lists them")
 
     def records(self, uid: str, start: int = 0) -> list[str]:
         query = select(history.c.record).where(history.c.uid == uid, history.c.seq >= start).order_by(history.c.seq)
@@ -123,28 +132,39 @@ class Trail:
         """What hides a task's sensitive values. With the task's view, a pack that has none costs no query."""
         if view and view["task_type"] and view["revision"] and not self.revisions[view["revision"]].sensitive:
             return Mask()
-        first = self._rows(select(history.c.record).where(history.c.uid == uid, history.c.seq == 0))
-        if not first:
-            raise PlanbusError(NO_START)
-        fact = decode_fact(decode_entry(first[0].record).fact)
-        if not isinstance(fact, Accepted):
-            return Mask()
-        return Mask((self.revisions[name] for name in fact.revisions), fact.context)
+        if first := self.openings([uid]).get(uid):
+            return self.mask_for(first)
+        raise PlanbusError(NO_START)
 
-    def task(self, uid: str) -> Task:
-        """A task's whole state, folded from its history."""
-        task = None
-        for entry in self.entries(uid):
-            if entry.fact != NOTHING:
-                fact = decode_fact(entry.fact)
-                task = task or (new_task(fact) if isinstance(fact, Submitted) else None)
-                if task is None:
-                    break
-                decide(task, fact, self.revisions)
-            if task:
-                task.seq, task.history_hash = entry.seq + 1, entry.hash
+    def mask_for(self, first: Submitted) -> Mask:
+        if not isinstance(first, Accepted):
+            return Mask()
+        return Mask((self.revisions[name] for name in first.revisions), first.context)
+
+    def openings(self, uids: Sequence[str]) -> dict[str, Submitted]:
+        """Each task's first fact."""
+        rows = self._rows(select(history.c.record).where(history.c.uid.in_(uids), history.c.seq == 0))
+        facts = (decode_fact(decode_entry(record).fact) for (record,) in rows)
+        return {fact.uid: fact for fact in facts if isinstance(fact, Submitted)}
+
+    def fold(self, uid: str, task: Task | None = None) -> Iterator[tuple[Task, Entry, Fact | None, Decision | None]]:
+        """Fold a task's history record by record, from its start or from where `task` has got to."""
+        for entry in self.entries(uid, task.seq if task else 0):
+            fact = decode_fact(entry.fact) if entry.fact != NOTHING else None
+            task = task or (new_task(fact) if isinstance(fact, Submitted) else None)
+            if task is None:
+                break
+            decision = decide(task, fact, self.revisions) if fact else None
+            task.seq, task.history_hash = entry.seq + 1, entry.hash
+            yield task, entry, fact, decision
         if task is None:
             raise PlanbusError(NO_START)
+
+    def task(self, uid: str, task: Task | None = None) -> Task:
+        """A task's whole state. Given an earlier state, it brings that up to date."""
+        for folded, *_ in self.fold(uid, task):
+            task = folded
+        assert task
         return task
 
     def views(self, listed: Sequence[Listed]) -> Iterator[dict[str, Any]]:
@@ -160,5 +180,9 @@ class Trail:
                 if (entry := entries.get(item.uid)) and entry.outcome != NOTHING:
                     yield decode(with_history_hash(bytes(entry.outcome), entry.hash))
                 else:
-                    task = self.task(item.uid)
-                    yield decode(with_history_hash(encode(view(task)), task.history_hash))
+                    yield view_of(self.task(item.uid))
+
+
+def view_of(task: Task) -> dict[str, Any]:
+    shown: dict[str, Any] = decode(with_history_hash(encode(view(task)), task.history_hash))
+    return shown

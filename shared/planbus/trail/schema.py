@@ -1,8 +1,10 @@
 """The tables as they are today. Each change to them needs a migration."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text, text
 
-HEAD = "0001"
+HEAD = "0002"
+
+WAITING = text("state = 'WAITING_APPROVAL'")
 
 metadata = MetaData()
 
@@ -24,8 +26,11 @@ tasks = Table(
     Column("state", Text, nullable=False),
     Column("blocked", Boolean, nullable=False),
     Column("seq", Integer, nullable=False),
-    Column("accepted_at", BigInteger, nullable=False, index=True),
+    Column("accepted_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
+    Column("words", Text),
+    Index("tasks_in_order", "space", "accepted_at", "uid"),
+    Index("tasks_waiting", "space", "accepted_at", "uid", sqlite_where=WAITING, postgresql_where=WAITING),
 )
 
 revisions = Table(

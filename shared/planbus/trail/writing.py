@@ -3,17 +3,19 @@
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 from sqlalchemy import Engine
 
+from planbus.core.calls import NOTHING
 from planbus.trail.database import as_column
+from planbus.trail.words import words_in
 
 # Written out, because building these through SQLAlchemy for each row would cost more than the insert.
 ADD_RECORD = "INSERT INTO history (uid, seq, record) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
 ADD_REVISION = "INSERT INTO revisions (revision, pack) VALUES (?, ?) ON CONFLICT DO NOTHING"
 PUT_TASK = """
-INSERT INTO tasks (uid, space, task_id, task_type, state, blocked, seq, accepted_at, updated_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO tasks (uid, space, task_id, task_type, state, blocked, seq, accepted_at, updated_at, words)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (uid) DO UPDATE SET task_type = excluded.task_type, state = excluded.state, blocked = excluded.blocked,
     seq = excluded.seq, updated_at = excluded.updated_at
 WHERE excluded.seq > tasks.seq
@@ -30,6 +32,11 @@ class Heading(Struct, gc=False):
     task_type: str
     state: str
     blocked: bool = False
+    fact: Raw = NOTHING
+
+    @property
+    def words(self) -> str | None:
+        return None if self.seq else words_in(self.fact)
 
 
 decode_heading = msgspec.json.Decoder(Heading).decode
@@ -43,9 +50,12 @@ def store_records(engine: Engine, space: str, records: list[tuple[Heading, str]]
         if heading.seq >= last.get(heading.uid, heading).seq:
             last[heading.uid] = heading
     tasks = [
-        (uid, space, as_column(h.task_id), as_column(h.task_type), h.state, h.blocked, h.seq, first[uid].at, h.at)
+        (
+            uid, space, as_column(h.task_id), as_column(h.task_type), h.state, h.blocked, h.seq,
+            first[uid].at, h.at, first[uid].words,
+        )
         for uid, h in sorted(last.items())
-    ]
+    ]  # fmt: skip
     _execute(engine, {ADD_RECORD: [(h.uid, h.seq, record) for h, record in records], PUT_TASK: tasks})
 
 

@@ -1,0 +1,46 @@
+"""Pages of tasks, the latest first. A page goes on from a place in that order, so a late one costs no more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, literal, select, tuple_
+
+from planbus.core.states import State
+from planbus.trail.database import as_column
+from planbus.trail.reading import Listed, Trail
+from planbus.trail.schema import tasks
+
+Place = tuple[int, str]
+"""When a task was accepted, and its uid."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    words: Sequence[str] = ()
+    """Each as `fold_case` gives it. A task must have them all."""
+    states: Sequence[State] = ()
+    task_type: str | None = None
+    since: int | None = None
+    until: int | None = None
+
+
+def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[Listed]:
+    tests = [tasks.c.words.contains(word, autoescape=True) for word in wanted.words]
+    if wanted.states:
+        # Written into the statement: a database uses a partial index only for a value that it can see.
+        tests.append(tasks.c.state.in_([literal(str(state), literal_execute=True) for state in set(wanted.states)]))
+    if wanted.task_type:
+        tests.append(tasks.c.task_type == as_column(wanted.task_type))
+    if wanted.since is not None:
+        tests.append(tasks.c.accepted_at >= wanted.since)
+    if wanted.until is not None:
+        tests.append(tasks.c.accepted_at < wanted.until)
+    if after:
+        tests.append(tuple_(tasks.c.accepted_at, tasks.c.uid) < after)
+    return trail.listed(trail.newest_first.where(*tests).limit(limit))
+
+
+def count_states(trail: Trail) -> dict[str, int]:
+    query = select(tasks.c.state, func.count()).where(tasks.c.space == trail.space).group_by(tasks.c.state)
+    with trail.engine.connect() as connection:
+        return {state: count for state, count in connection.execute(query)}
