@@ -1,0 +1,34 @@
+"""The system's Chromium, and a page in it that fails its test on any script error."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 40_000
+DESKTOP = {"viewport": {"width": 1360, "height": 860}}
+PHONE = {"viewport": {"width": 375, "height": 720}, "is_mobile": True, "has_touch": True}
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium")
+    assert path, "these tests need chromium on the PATH"
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
+        yield browser
+
+
+@contextmanager
+def visit(browser, url, token=None, *, phone=False, language="en", dark=False):
+    """With a token, the page is signed in."""
+    looks = {"locale": language, "color_scheme": "dark" if dark else "light", "reduced_motion": "reduce"}
+    with browser.new_context(base_url=url, **looks, **(PHONE if phone else DESKTOP)) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        if token:
+            assert context.request.post("/sign-in", form={"token": token}, max_redirects=0).status == 303
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda note: "Content Security Policy" in note.text and errors.append(note.text))
+        yield page
+        assert not errors, errors
