@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 from urllib.parse import quote
 
 from planbus.core.codec import encode
@@ -44,7 +45,16 @@ def credentials(tool: Tool) -> set[str]:
 
 def addresses(tool: Tool) -> set[str]:
     """The variables in its URL, query, body or command."""
-    return variables(tool.server.model_dump_json(exclude={"headers"})) if tool.server else set()
+    return variables(*texts_in(tool.server.model_dump(exclude={"headers"}))) if tool.server else set()
+
+
+def texts_in(template: Any) -> Iterator[str]:
+    """The texts of a JSON value that are filled in. Its keys never are."""
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, dict | list):
+        for child in template.values() if isinstance(template, dict) else template:
+            yield from texts_in(child)
 
 
 class Scrubber:

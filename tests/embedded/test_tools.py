@@ -108,7 +108,9 @@ async def test_an_argument_stays_in_its_own_part_of_the_url(tmp_path, monkeypatc
         monkeypatch.setenv("SHOP_URL", shop.url)
         async with engine(http_pack(tmp_path, url="${SHOP_URL}/orders/{id}/scans?mode=safe")) as e:
             await e.run(task("odd", arguments={"id": "x/a b?x=${HOME}#", "q": "1&admin=1"}))
-            refused = await e.run_all([task("up", arguments={"id": "../a"}), task("set", arguments={"id": 1, "mode": 2})])
+            refused = await e.run_all(
+                [task("up", arguments={"id": "../a"}), task("set", arguments={"id": 1, "mode": 2})]
+            )
     assert [seen.path for seen in shop.seen] == [
         "/orders/x%2Fa%20b%3Fx%3D%24%7BHOME%7D%23/scans?mode=safe&q=1%26admin%3D1"
     ]

@@ -61,10 +61,9 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Show the tools that a request would be offered."""
-    from planbus.knowledge.encoders import Encoders
-
     from planbus.core.limits import clip
     from planbus.errors import DependencyError
+    from planbus.knowledge.encoders import Encoders
     from planbus.tools.recall import Recall
     from planbus_services.cli.knowledge import read_queries
 

@@ -19,10 +19,18 @@ IMPORTED_KEYS = ("description", "parameters", "http", "mcp")
 
 
 def add_tools(pack: Path, tools: dict[str, Json], *, agent: str | None = None, replace: bool = False) -> dict[str, str]:
-    """For each tool: added, updated, unchanged or kept. A pack that would be invalid is left as it was."""
+    """A pack that would be invalid is left as it was."""
     file = (pack if pack.is_file() else pack / "pack.yaml").resolve()
     text = read_text(file)
-    document, _ = read(text)
+    wanted, done = with_tools(read(text)[0], tools, agent=agent, replace=replace)
+    _write(file, rewrite(text, wanted))
+    return done
+
+
+def with_tools(
+    document: Json, tools: dict[str, Json], *, agent: str | None = None, replace: bool = False
+) -> tuple[Json, dict[str, str]]:
+    """A new document and, for each tool: added, updated, unchanged or kept."""
     held, done = by_name(document.get("tools") or {}), {}
     for name, entry in tools.items():
         if name not in held:
@@ -40,8 +48,7 @@ def add_tools(pack: Path, tools: dict[str, Json], *, agent: str | None = None, r
             raise PlanbusError(f"the pack has no agent {agent!r}; {suggest(agent, agents)}")
         given = [*agents[agent].get("tools", ()), *(name for name, status in done.items() if status != "kept")]
         wanted["agents"] = agents | {agent: agents[agent] | {"tools": list(dict.fromkeys(given))}}
-    _write(file, rewrite(text, wanted))
-    return done
+    return wanted, done
 
 
 def _updated(own: Json, imported: Json) -> Json:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from planbus.core.codec import encode
 from planbus.core.pack import Http
-from planbus.environment import VARIABLE, expand
+from planbus.environment import VARIABLE, expand, texts_in
 from planbus.errors import ToolError
 
 Json = dict[str, Any]
@@ -33,11 +33,7 @@ class Request:
 
 def slots(template: Any) -> Iterator[str]:
     """The arguments that a text, or the texts inside a JSON value, have a place for."""
-    if isinstance(template, str):
-        yield from SLOT.findall(template)
-    elif isinstance(template, dict | list):
-        for child in template.values() if isinstance(template, dict) else template:
-            yield from slots(child)
+    return (slot for text in texts_in(template) for slot in SLOT.findall(text))
 
 
 def build_request(http: Http, arguments: Json, *, with_secrets: bool = True) -> Request:

@@ -117,11 +117,13 @@ def _mend_values(schema: Json, types: list[str]) -> None:
             schema["items"] = _standard({"enum": schema.pop("enum"), **schema["items"]})  # it meant the elements
         else:
             schema["enum"] = [_as_type(choice, types) for choice in choices]
-    # A model would copy a default that its own schema refuses.
+    # Models copy a default, so its own schema must take it.
     if "default" in schema:
         default = schema["default"] = _as_type(schema["default"], types)
-        if not _fits(default, types) or (isinstance(schema.get("enum"), list) and default not in schema["enum"]):
+        if not _fits(default, types):
             del schema["default"]
+        elif isinstance(schema.get("enum"), list) and default not in schema["enum"]:
+            schema["enum"] = [*schema["enum"], default]
 
 
 def _fits(value: Any, types: list[str]) -> bool:

@@ -150,13 +150,3 @@ class Toolbox:
                     break
                 cards.insert(0, drawn)
         return cards
-
-
-# Until their two callers import them from their new homes.
-from planbus.tools import definitions as _definitions, schemas as _schemas  # noqa: E402, I001
-
-tool_definitions = _definitions.tool_definitions
-
-
-def validator_for(tool: Tool) -> Any:
-    return _schemas.validator_for(_schemas.standard(tool.parameters))

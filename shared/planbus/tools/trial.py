@@ -18,7 +18,6 @@ from planbus.tools.arguments import Signature
 from planbus.tools.backends import Backends
 from planbus.tools.cards import card
 from planbus.tools.presenting import for_model
-from planbus.tools.requests import build_request
 
 Json = dict[str, Any]
 
@@ -42,7 +41,7 @@ async def try_tool(
     try:
         signature = Signature(name, tool)
         given = signature.checked(arguments, context or {}, from_model=False) | signature.bound(context or {})
-        report |= {"arguments": given, "request": _request(tool, given)}
+        report |= {"arguments": given, "request": request_shown(tool, given)}
         if tool.effect == "write" and not write:
             return report | {"ok": True}
         report["sent"] = True
@@ -61,10 +60,10 @@ async def try_tool(
     return report
 
 
-def _request(tool: Tool, arguments: Json) -> Json | None:
+def request_shown(tool: Tool, arguments: Json) -> Json | None:
     if not tool.http:
         return None
-    request = build_request(tool.http, arguments, with_secrets=False)
+    request = buildrequest_shown(tool.http, arguments, with_secrets=False)
     return vars(request) | {"body": request.body and request.body.decode()}
 
 
