@@ -10,7 +10,8 @@ help:
 demo: .venv/ready ## Decide the sample disputes, with no server, model or key
 	$(BIN)/planbus demo
 
-test: .venv/ready servers ## Run the tests, on real Kafka, Redis and PostgreSQL
+test: .venv/ready servers ## Run the tests, on real Kafka, Redis, PostgreSQL and Chromium
+	scripts/install-browser
 	$(BIN)/pytest -q -n 3 --dist loadfile
 
 test-model: .venv/ready ## Run the model-planned dispute on a real model, under llama.cpp
