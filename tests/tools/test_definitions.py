@@ -32,13 +32,19 @@ DIALECTS = [
     ({"type": "float", "default": None}, {"type": "number"}),
     ({"type": "any"}, {}),
     ({"type": "tuple"}, {"type": "array", "items": {}}),
-    ({"type": "array", "enum": ["a"], "items": {"type": "str"}}, {"type": "array", "items": {"type": "string", "enum": ["a"]}}),
+    (
+        {"type": "array", "enum": ["a"], "items": {"type": "str"}},
+        {"type": "array", "items": {"type": "string", "enum": ["a"]}},
+    ),
     ({"type": "integer", "enum": ["1", "2"], "default": "3"}, {"type": "integer", "enum": [1, 2, 3], "default": 3}),
     ({"type": "String", "nullable": True}, {"type": ["string", "null"]}),
     ({"minimum": 0, "exclusiveMinimum": True}, {"exclusiveMinimum": 0}),
     ({"type": "dict", "default": {"type": "dict"}}, {"type": "object", "default": {"type": "dict"}}),
-    ({"properties": {"type": {"type": "int", "required": True}}}, {"properties": {"type": {"type": "integer"}}, "required": ["type"]}),
-]  # fmt: skip
+    (
+        {"properties": {"type": {"type": "int", "required": True}}},
+        {"properties": {"type": {"type": "integer"}}, "required": ["type"]},
+    ),
+]
 
 
 @pytest.mark.parametrize(("written", "meant"), DIALECTS)

@@ -27,7 +27,8 @@ paths:
       summary: Reads a pet.
       parameters:
         - {name: tags, in: query, explode: false, schema: {type: array, items: {type: string}}}
-        - {name: filter, in: query, style: deepObject, schema: {properties: {born: {type: string, example: 2020-01-01}}}}
+        - {name: filter, in: query, style: deepObject,
+           schema: {properties: {born: {type: string, example: 2020-01-01}}}}
         - {name: X-Trace, in: header, schema: {type: string}}
         - {name: Host, in: header, schema: {type: string}}
     put:

@@ -18,6 +18,7 @@ from planbus.tools.arguments import Signature
 from planbus.tools.backends import Backends
 from planbus.tools.cards import card
 from planbus.tools.presenting import for_model
+from planbus.tools.requests import build_request
 
 Json = dict[str, Any]
 
@@ -63,7 +64,7 @@ async def try_tool(
 def request_shown(tool: Tool, arguments: Json) -> Json | None:
     if not tool.http:
         return None
-    request = buildrequest_shown(tool.http, arguments, with_secrets=False)
+    request = build_request(tool.http, arguments, with_secrets=False)
     return vars(request) | {"body": request.body and request.body.decode()}
 
 
