@@ -83,7 +83,8 @@ async def test_a_write_that_times_out_is_not_retried(tmp_path):
 
 
 def each_write(folder, shop, server):
-    tools = {"refund": {"http": {"method": "POST", "url": shop.url}}}
+    parameters = {"type": "object", "properties": {"amount": {"type": "number"}}}
+    tools = {"refund": {"http": {"method": "POST", "url": shop.url}, "parameters": parameters}}
     pack = one_agent({"tools": ["refund"]}, tools=tools, models=models(server, "a"), job={"approval": "each_write"})
     return write_pack(folder, pack)
 

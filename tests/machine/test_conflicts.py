@@ -53,6 +53,28 @@ def test_a_write_waits_for_the_ruling_and_builds_on_it():
     assert [result["conclusion"] for result in task.open["pay"]["inputs"].values()] == ["seller", "seller"]
 
 
+def test_a_write_builds_on_the_ruling_on_an_unsure_finding():
+    task = playbook(step("a"), step("pay", "a", agent="payer"), conclusions=CONCLUSIONS, approval="never")
+    for _ in range(2):
+        task.finish("a", "cannot tell", 0.3, output={"amount": 5})
+    task.resolve("answer", "seller")
+    assert task.open["pay"]["inputs"]["a"].items() >= {"conclusion": "seller", "output": {"amount": 5}}.items()
+
+
+def test_a_conflict_ticket_lists_the_conclusions_to_choose_from():
+    task = in_conflict()
+    task.finish("a", "buyer")
+    task.finish("b", "seller")
+    assert task.ticket["conclusions"] == CONCLUSIONS
+
+
+def test_a_ruling_must_be_a_conclusion_when_nothing_after_it_could_reach_one():
+    task = playbook(step("a"), conclusions=CONCLUSIONS)
+    for _ in range(2):
+        task.finish("a", "cannot tell", 0.3)
+    assert task.resolve("answer", "the photo is blurred") == "the conclusion must be one of buyer, seller, carrier"
+
+
 def test_the_planner_cannot_overrule_its_agents():
     task = planned(step("a"), conclusions=CONCLUSIONS)
     task.finish("a", "buyer", reason="my own reasoning")

@@ -197,3 +197,16 @@ def test_a_replan_runs_only_the_items_that_have_not_finished():
     task.propose(each)
     task.validate()
     assert list(task.open) == ["each[2]"]
+
+
+def test_a_rejection_with_no_problems_gives_a_ticket_that_says_so():
+    task = Driver({"max_plans": 1})
+    task.propose(step("a"))
+    task.reply("Validate", "PlanChecked", verdict={"approved": False})
+    assert task.ticket["reason"].endswith("the validator's model rejected the plan, and named no problem")
+
+
+def test_history_shows_which_fields_the_planner_was_given_and_which_it_was_only_told_of():
+    (command,) = Driver({"planner_fields": ["claim"]}).records[0]["commands"]
+    assert (command["to"], command["fields"]) == ("planner", ["claim"])
+    assert "card" in command["field_names"]

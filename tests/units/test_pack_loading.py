@@ -23,7 +23,7 @@ MISTAKES = {
     TOOL + "url: '${BASE}{rest}'": "put no {argument} in the host",
     TOOL + "url: 'http://me:hunter2@shop/x'": "this secret would be published",
     TOOL + "{url: 'http://shop', headers: {Authorization: Bearer abc}}": "this secret would be published",
-    "tools:\n  t: {call: 'json:dumps', parameters: {type: dict}}": "this is not a JSON Schema",
+    "tools:\n  t: {call: 'json:dumps', parameters: {required: 1}}": "this is not a JSON Schema",
     "tools:\n  t: {call: 'json:dumps', fallback: t}": "only a read tool can have a fallback",
 }
 

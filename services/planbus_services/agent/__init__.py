@@ -1,16 +1,29 @@
-"""A sub-agent: runs its own subtasks, as a model with a tool loop or as a Python function."""
+"""A sub-agent: runs its own subtasks, as a model, a Python function, a retrieval, a tool call or an expression."""
 
 from planbus.bus.topics import agent_service
 from planbus.core.commands import Command, Execute
+from planbus.core.expressions import ExpressionError
 from planbus.core.facts import Finished, Reply
 from planbus.core.pack import Pack
 from planbus.errors import PlanbusError
+from planbus.models.results import as_listed
 from planbus.pack.loading import PackFolder
 from planbus.worker.host import Host
 from planbus.worker.runs import Run
 from planbus.worker.worker import Worker
+from planbus_services.agent.declared import run_expression, run_retrieval, run_tool
 from planbus_services.agent.function import run_function
 from planbus_services.agent.model import run_model
+from planbus_services.agent.work import Work
+
+KINDS = {
+    "model": run_model,
+    "function": run_function,
+    "retrieval": run_retrieval,
+    "tool": run_tool,
+    "expression": run_expression,
+}
+"""A person is the sixth kind. The machine asks them itself."""
 
 
 class SubAgent(Worker):
@@ -42,6 +55,9 @@ class SubAgent(Worker):
         if extra := command.data.keys() - agent.fields:
             raise PlanbusError(f"this command holds fields that the agent may not see: {', '.join(sorted(extra))}")
         self.capacity = agent.concurrency
-        return run.reply(
-            Finished, result=await (run_function if agent.call else run_model)(run, command, self._source.folder)
-        )
+        try:
+            result = await KINDS[agent.kind](Work(run, command, agent, self._source.folder))
+        except ExpressionError as error:
+            raise PlanbusError(str(error)) from None
+        result.conclusion = as_listed(result.conclusion, run.task_type.conclusions)
+        return run.reply(Finished, result=result)

@@ -2,28 +2,19 @@
 
 import asyncio
 import threading
-from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from planbus.core import limits
-from planbus.core.codec import decode, encode
-from planbus.core.commands import Execute
-from planbus.core.plans import Result
+from planbus.core.plans import HANDOVER, Result
 from planbus.errors import PlanbusError
-from planbus.models.results import as_listed
 from planbus.pack.code import load_function
 from planbus.step import Step
 from planbus.tools.functions import invoke
-from planbus.tools.toolbox import Toolbox
-from planbus.worker.runs import Run
-
-_decode_result = msgspec.json.Decoder(Result).decode
+from planbus_services.agent.results import checked
+from planbus_services.agent.work import Work
 
 
-async def run_function(run: Run, command: Execute, folder: Path) -> Result:
-    reference = str(run.pack.agents[command.agent].call)
+async def run_function(work: Work) -> Result:
+    run, command, folder, reference = work.run, work.command, work.folder, str(work.agent.call)
     function = run.host.shared((folder, reference), lambda: load_function(folder, reference))
     step = Step(
         command.task_id,
@@ -34,42 +25,33 @@ async def run_function(run: Run, command: Execute, folder: Path) -> Result:
         command.inputs | command.disputed if command.disputed else command.inputs,
         command.item,
         tuple(command.disputed),
-        Caller(run, command, folder),
+        Caller(work),
+        command.at,
+        run.pack.dates,
     )
-    result = _checked(await invoke(run, function, step), reference)
-    result.conclusion = as_listed(result.conclusion, run.task_type.conclusions)
-    return result
-
-
-def _checked(returned: Any, reference: str) -> Result:
-    try:
-        body = encode(returned)
-        if len(body) > limits.RESULT_BYTES:
-            raise PlanbusError(f"its result has {len(body)} bytes, and the limit is {limits.RESULT_BYTES}")
-        result = _decode_result(body)
-    except (TypeError, ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise PlanbusError(f"{reference} must return a Result that holds only JSON values: {error}") from None
-    if limits.too_deep(result.output, body):
-        raise PlanbusError(f"its result nests deeper than {limits.NESTING} levels")
+    returned = await invoke(run, function, step)
+    if (cards := work.cards) and isinstance(returned, Result):
+        returned.output = {"cards": cards} | returned.output
+    result = checked(returned, reference)
+    if work.agent.required_tools and result.conclusion != HANDOVER and work.uncalled:
+        raise PlanbusError(f"{reference} answered with no reply from its required tools: {', '.join(work.uncalled)}")
     return result
 
 
 class Caller:
-    """Calls a tool for a `Step`: as a coroutine on the event loop, and blocking from any other thread."""
+    """Serves a `Step`: as a coroutine on the event loop, and blocking from any other thread."""
 
-    __slots__ = ("_arguments", "_loop", "_thread", "_toolbox")
+    __slots__ = ("_thread", "_work")
 
-    def __init__(self, run: Run, command: Execute, folder: Path) -> None:
-        self._arguments = run, command, folder
-        self._toolbox: Toolbox | None = None
-        self._loop, self._thread = run.loop, threading.get_ident()
+    def __init__(self, work: Work) -> None:
+        self._work, self._thread = work, threading.get_ident()
 
-    def __call__(self, name: str, arguments: dict[str, Any]) -> Any:
-        call = self._call(name, arguments)
+    def __call__(self, method: str, /, *arguments: Any) -> Any:
+        call = getattr(self._work, method)(*arguments)
         if threading.get_ident() == self._thread:
             return call
-        return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+        return asyncio.run_coroutine_threadsafe(call, self._work.run.loop).result()
 
-    async def _call(self, name: str, arguments: dict[str, Any]) -> Any:
-        toolbox = self._toolbox = self._toolbox or Toolbox(*self._arguments)
-        return decode(await toolbox.call(toolbox.check(name, arguments), arguments))
+    @property
+    def cards(self) -> list[dict[str, Any]]:
+        return self._work.cards

@@ -1,6 +1,6 @@
 """The planner: works out a task's type, writes its plan, and writes the final answer. It has no tools."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import structs
 
@@ -37,11 +37,13 @@ class Planner(RoleWorker):
         assert isinstance(command, Classify)
         return run.reply(Finished, result=await self._classify(run, command))
 
-    def _chat(self, run: Run, system: str, request: Mapping[str, object]) -> Chat:
+    def _chat(self, run: Run, system: str, request: Mapping[str, object], texts: Iterable[object] = ()) -> Chat:
         role = self.role(run.pack)
         if role is None:
             raise PlanbusError(f"the pack {run.pack.name} declares no model for the planner")
-        return Chat(run, role.model, f"{system}\n{role.prompt}".rstrip(), given(request))
+        return Chat(
+            run, role.model, f"{system}\n{role.prompt}".rstrip(), given(request), texts=[request["goal"], *texts]
+        )
 
     async def _classify(self, run: Run, command: Classify) -> Result:
         packs = {revision: await self.space.catalog.need(revision) for revision in command.revisions}
@@ -74,7 +76,7 @@ class Planner(RoleWorker):
             "previous_plan": command.previous,
             "problems": command.problems,
         }
-        chat = self._chat(run, prompts.plan(run.pack, run.task_type), request)
+        chat = self._chat(run, prompts.plan(run.pack, run.task_type), request, command.fields.values())
         return await ask(chat, ExecutionPlan, prompts.plan_schema(run.pack.agents_of(run.task_type)), check)
 
     async def _conclude(self, run: Run, command: Conclude) -> Result:

@@ -5,8 +5,8 @@ This reads the facts and the pack for itself. Replay would repeat a fault of the
 
 from collections.abc import Iterator, Mapping
 
+from planbus.audit.reach import Reach
 from planbus.core import facts
-from planbus.core.calls import Call
 from planbus.core.history import Entry, Issued
 from planbus.core.machine.decision import UNTYPED
 from planbus.core.machine.planning import type_choices
@@ -29,16 +29,14 @@ class Conduct:
         self._released: Subtasks = {}
         self._finished: set[str] = set()
         self._tickets: dict[str, tuple[str, str, Subtasks]] = {}
-        self._agents: dict[str, str] = {}
-        """For each command that is out, by its ID, the agent or role that got it."""
         seed = accepted.seed
-        self._allowed_writes = {key for writes in seed.writes.values() for key in writes.made} if seed else set()
+        self._reach = Reach(seed)
         if accepted.task_type:
             self._begin(accepted.task_type, seed.plan if seed else None)
 
     def follow(self, entry: Entry, fact: facts.Fact | None) -> Iterator[str]:
         if isinstance(fact, facts.Reply):
-            yield from self._check_reply(fact)
+            yield from self._reach.check(fact, self._pack, self._type)
         if entry.refusal:
             if not isinstance(fact, facts.Action):
                 self._proposed = None  # the validator turned an edit down
@@ -49,9 +47,11 @@ class Conduct:
                 self._finished.add(name)
         for ticket in entry.tickets:
             self._tickets[ticket["ticket_id"]] = ticket["kind"], ticket.get("subject", ""), self._validated
+            if ticket["kind"] == "question" and (broken := self._check_release(ticket["subtask_id"])):
+                yield broken
         for command in entry.commands:
-            self._agents[command.id] = command.to
-            if command.to.startswith("agent.") and (broken := self._check_command(command)):
+            self._reach.out[command.id] = command
+            if broken := self._check_command(command):
                 yield broken
 
     # Plans
@@ -86,13 +86,13 @@ class Conduct:
     def _answered(self, fact: facts.Approved | facts.Resolved, kind: str, subject: str, plan: Subtasks) -> None:
         if isinstance(fact, facts.Resolved):
             if kind == "unknown_write":
-                self._allowed_writes.add(subject)
+                self._reach.allowed_writes.add(subject)
         elif fact.subject != subject:
             return
         elif kind == "plan":
             self._released = plan
         elif kind == "write":
-            self._allowed_writes.add(subject)
+            self._reach.allowed_writes.add(subject)
         else:
             self._validate()  # a person stood in for the validator
 
@@ -115,54 +115,39 @@ class Conduct:
         to_run = {subtask.agent_type for name, subtask in self._validated.items() if name not in self._finished}
         return not self._pack.writers.isdisjoint({*to_run, self._type.reviewer})
 
-    # Commands and calls
+    # Commands
 
     def _check_command(self, command: Issued) -> str | None:
+        if not command.to.startswith("agent."):
+            seen = [field for field in command.fields if field not in self._type.planner_fields]
+            return f"the {command.to} was given fields outside planner_fields: {', '.join(seen)}" if seen else None
         name, subtask_id = command.to.removeprefix("agent."), command.subtask_id.partition("[")[0]
         agent = self._pack.agents.get(name)
-        if agent is None:
-            return f"the pack has no agent {name!r}"
+        if agent is None or agent.person:
+            return f"the pack has no agent {name!r} that a worker may run"
         if extra := [field for field in command.fields if field not in agent.fields]:
             return f"agent {name!r} was given fields outside its list: {', '.join(extra)}"
         if subtask_id == "review" and self._released and self._stands_for(name, self._type.reviewer):
+            return None
+        if broken := self._check_release(subtask_id, may_review=False):
+            return broken
+        planned = self._released[subtask_id].agent_type
+        if not self._stands_for(name, planned):
+            return f"subtask {subtask_id!r} went to agent {name!r}, and its plan names {planned!r}"
+        if planned not in self._pack.agents_of(self._type):
+            return f"agent {name!r} is not among those of the task type"
+        return None
+
+    def _check_release(self, subtask_id: str, *, may_review: bool = True) -> str | None:
+        subtask_id = subtask_id.partition("[")[0]
+        if may_review and subtask_id == "review" and self._released and self._type.reviewer:
             return None
         subtask = (self._validated if self._proposed is None else self._proposed).get(subtask_id)
         if subtask is None or subtask != self._validated.get(subtask_id):
             return f"subtask {subtask_id!r} started before a plan with it had passed validation"
         if subtask != self._released.get(subtask_id):
             return f"subtask {subtask_id!r} started before its plan was approved"
-        if not self._stands_for(name, subtask.agent_type):
-            return f"subtask {subtask_id!r} went to agent {name!r}, and its plan names {subtask.agent_type!r}"
-        if subtask.agent_type not in self._pack.agents_of(self._type):
-            return f"agent {name!r} is not among those of the task type"
         return None
 
     def _stands_for(self, name: str, planned: str | None) -> bool:
         return name == planned or (planned in self._pack.agents and self._pack.agents[planned].fallback == name)
-
-    def _check_reply(self, fact: facts.Reply) -> Iterator[str]:
-        command = f"{fact.run}.{fact.turn}"
-        who = self._agents.get(command) if isinstance(fact, facts.Progressed) else self._agents.pop(command, None)
-        if who is None:
-            yield f"it answers the command {command}, which is not out"
-            return
-        for call in fact.calls:
-            if call.kind == "model":
-                continue
-            if call.name not in self._tools_of(who):
-                yield f"{who} called the tool {call.name!r}, which is outside its list"
-            elif self._lacks_approval(call):
-                yield f"{who} made the write {call.name!r} before a person had approved it"
-
-    def _tools_of(self, who: str) -> list[str]:
-        """Its own, and those that they fall back on. The planner, validator and summarizer have none."""
-        agent = self._pack.agents.get(who.removeprefix("agent.")) if who.startswith("agent.") else None
-        names = list(agent.tools) if agent else []
-        for name in names:
-            if (tool := self._pack.tools.get(name)) and tool.fallback and tool.fallback not in names:
-                names.append(tool.fallback)
-        return names
-
-    def _lacks_approval(self, call: Call) -> bool:
-        is_write = call.name in self._pack.tools and self._pack.tools[call.name].effect == "write"
-        return is_write and self._type.approval == "each_write" and call.key not in self._allowed_writes

@@ -13,9 +13,7 @@ CallKind = Literal[
     "model",
     "read",  # these two are tools
     "write",
-    "search",  # of a knowledge base
-    "recall",  # of the tools that fit a request
-    "memory",
+    "lookup",  # in a knowledge base, among an agent's tools, or in memory
 ]
 
 CallStatus = Literal[

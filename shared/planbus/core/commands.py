@@ -17,6 +17,8 @@ class Command(Struct, tag=True, tag_field="type", kw_only=True, omit_defaults=Tr
     turn: int
     revision: str
     task_type: str
+    at: int
+    """The task's own time, which is what "today" means for as long as it runs."""
     deadline: int
     avoid: list[str] = []
     """Dependencies that failed, to be replaced by their fallbacks."""

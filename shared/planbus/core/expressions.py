@@ -64,12 +64,17 @@ def references(value: Any) -> Iterator[Path]:
             yield from references(child)
 
 
-def fill_text(text: str, scope: Mapping[str, Any]) -> str:
-    def spell(match: re.Match[str]) -> str:
-        value = follow(parse_path(match[1]), scope)
-        return value if isinstance(value, str) else encode(value).decode()
+def pieces(text: str, scope: Mapping[str, Any]) -> list[Any]:
+    """A text's own parts, with the values that it refers to between them."""
+    return [follow(parse_path(part), scope) if n % 2 else part for n, part in enumerate(_REFERENCE.split(text))]
 
-    return _REFERENCE.sub(spell, text)
+
+def spell(values: list[Any]) -> str:
+    return "".join(value if isinstance(value, str) else encode(value).decode() for value in values)
+
+
+def fill_text(text: str, scope: Mapping[str, Any]) -> str:
+    return spell(pieces(text, scope))
 
 
 def fill(value: Any, scope: Mapping[str, Any]) -> Any:

@@ -53,6 +53,8 @@ class Seed(Struct):
     rejected: list[str]
     actor: str = ""
     """Who asked for the retry."""
+    as_of: int = 0
+    """The first task's time, so that "yesterday" stays the same day."""
 
 
 class Submitted(Fact, kw_only=True):

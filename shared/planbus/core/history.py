@@ -24,6 +24,7 @@ class Issued(Struct, omit_defaults=True, gc=False):
     hash: str
     subtask_id: str = ""
     fields: list[str] = []
+    field_names: list[str] = []
 
 
 class Entry(Struct, omit_defaults=True, gc=False):
@@ -62,10 +63,11 @@ def chronicle(d: Decision, fact: bytes, offset: int, after: int) -> tuple[list[b
     assert task.state
     commands = [
         Issued(
-            f"{o.run}.{o.turn}", f"agent.{o.agent}" if o.agent else o.role, short_hash(o.body), o.subtask_id, o.fields
+            f"{o.run}.{o.turn}", f"agent.{o.agent}" if o.agent else o.role, short_hash(o.body), o.subtask_id, o.fields,
+            o.field_names,
         )
         for o in d.orders
-    ]
+    ]  # fmt: skip
     length = max(len(d.transitions), len(commands), len(d.tickets), 1)
     outcome = encode(view(task)) if task.state in ENDED else None
     records = []

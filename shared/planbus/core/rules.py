@@ -65,6 +65,9 @@ def _subtask_problems(subtask: SubTask, ids: Counter[str], allowed: list[str], p
             yield "depends on itself"
         elif dependency not in ids:
             yield f"depends on {dependency!r}, which is missing from the plan"
+    for field in subtask.input_data:
+        if field in pack.pinned_fields.get(subtask.agent_type, ()):
+            yield f"sets {field!r} in input_data, which its tools or memory take from the context"
     if subtask.input_data and limits.too_deep(subtask.input_data, encode(subtask.input_data)):
         yield f"nests its input_data deeper than {limits.NESTING} levels"
         return
@@ -76,17 +79,18 @@ def _subtask_problems(subtask: SubTask, ids: Counter[str], allowed: list[str], p
 
 def _reference_problems(subtask: SubTask, pack: Pack) -> Iterator[str]:
     given: list[Path] = [*references(subtask.objective), *references(subtask.input_data)]
-    if not subtask.for_each and any(path[0] == "item" for path in given):
+    agent = pack.agents.get(subtask.agent_type)
+    own = agent.reads if agent else []
+    if not subtask.for_each and any(path[0] == "item" for path in given + own):
         yield "refers to item, but has no for_each"
     if subtask.for_each:
         given.append(parse_path(subtask.for_each))
         if given[-1][0] == "item":
             yield "takes its for_each from item; name a list in results or context"
     tested = condition(subtask.when).reads if subtask.when else []
-    for path in given + tested:
+    for path in given + tested + own:
         if path[0] == "results" and len(path) > 1 and path[1] not in subtask.dependencies:
             yield f"refers to the result of {path[1]!r}, which is not one of its dependencies"
-    agent = pack.agents.get(subtask.agent_type)
     for path in given:
         if agent and path[0] == "context" and path[1] not in agent.fields:
             yield f"refers to context.{path[1]}, which is not among the fields of {subtask.agent_type!r}"

@@ -10,7 +10,7 @@ from planbus.core.plans import ExecutionPlan, Result, SubTask, Usage
 from planbus.core.states import State
 
 JobKind = Literal["classify", "plan", "validate", "summarize", "conclude", "execute", "reconsider", "review"]
-TicketKind = Literal["plan", "write", "unknown_write", "conflict", "takeover", "failure"]
+TicketKind = Literal["plan", "write", "unknown_write", "conflict", "takeover", "failure", "question", "handover"]
 
 
 class Node(Struct, omit_defaults=True, gc=False):
@@ -75,6 +75,12 @@ class Ticket(Struct, omit_defaults=True):
     write: Call | None = None
     about: tuple[str, ...] = ()
     job: Job | None = None
+    conclusions: list[str] = []
+    """The ones that an answer may give. With none, any."""
+    input: dict[str, Any] = {}
+    item: Any = None
+    draft: Result | None = None
+    """What an agent said when it handed over."""
 
 
 class Ending(Struct, omit_defaults=True):
@@ -144,6 +150,7 @@ class Task(Struct, omit_defaults=True):
     ending: Ending | None = None
 
     retry_of: str = ""
+    as_of: int = 0
     write_scope: str = ""
     kept: dict[str, Kept] = {}
     writes: dict[str, Writes] = {}

@@ -69,13 +69,18 @@ def ticket_view(task: Task, ticket: Ticket) -> dict[str, Any]:
         "subtask_id": ticket.subtask_id,
         "raw_answer": ticket.raw_answer,
         "write": ticket.write and {"tool": ticket.write.name, "arguments": ticket.write.input},
+        "conclusions": ticket.conclusions,
+        "input": ticket.input,
+        "draft": ticket.draft and structs.asdict(ticket.draft),
         "findings": {node.id: structs.asdict(in_brief(node.result)) for node in nodes if node.result},
     }
+    item = {} if ticket.item is None else {"item": ticket.item}
     return {
         "ticket_id": ticket.ticket_id,
         "kind": ticket.kind,
         "reason": ticket.reason,
         "choices": [*choices_for(ticket), "reject"],
+        **item,
     } | {key: value for key, value in details.items() if value}
 
 

@@ -37,13 +37,18 @@ def read_answer(text: str, shape: type[T]) -> T:
     raise BadAnswerError(problem)
 
 
-def _candidates(text: str) -> Iterator[str]:
-    if text.lstrip().startswith("{"):
-        yield text
-    # Some servers leave thinking in the content, and some drop its opening tag.
+def without_thinking(text: str) -> str:
+    """Some servers leave thinking in the content, and some drop its opening tag."""
     rest = text.split("</think>", 1)[-1]
     while rest.lstrip().startswith("<think>"):
         rest = rest.partition("</think>")[2]  # thinking that never ends leaves no answer
+    return rest
+
+
+def _candidates(text: str) -> Iterator[str]:
+    if text.lstrip().startswith("{"):
+        yield text
+    rest = without_thinking(text)
     yield from (block for block in reversed(_FENCED.findall(rest)) if block.lstrip().startswith("{"))
     if "{" in rest:
         yield rest[rest.index("{") : rest.rfind("}") + 1]

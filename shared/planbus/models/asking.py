@@ -1,41 +1,56 @@
-"""Asks a model for a structured answer, with a bounded tool loop and one repair. Every model role goes through here."""
+"""Asks a model until it has an answer, with a bounded tool loop and one repair. Every model role goes through here."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import NoReturn, Protocol, TypeVar
 
-from planbus.core.codec import Unreadable, decode, encode
+from planbus.core.codec import encode
 from planbus.core.limits import clip
-from planbus.errors import ToolError
 from planbus.models.answers import BadAnswerError, read_answer
 from planbus.models.chat import Chat, Json
 from planbus.models.messages import Message
 
-if TYPE_CHECKING:
-    from planbus.tools.toolbox import Toolbox
-
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
-async def ask(
-    chat: Chat, shape: type[T], schema: Json, check: Callable[[T], T], toolbox: "Toolbox | None" = None, steps: int = 0
+class Tools(Protocol[T_co]):
+    @property
+    def definitions(self) -> list[Json]: ...
+
+    async def use(self, chat: Chat, message: Message) -> tuple[T_co | None, str]:
+        """Make a message's calls. Gives the answer if they are one, and what was malformed about them."""
+
+
+async def ask(chat: Chat, shape: type[T], schema: Json, check: Callable[[T], T]) -> T:
+    """`check` may tidy an answer, or raise BadAnswerError."""
+    return await converse(chat, schema, lambda text: check(read_answer(text, shape)))
+
+
+async def converse(
+    chat: Chat, schema: Json | None, read: Callable[[str], T], tools: Tools[T] | None = None, steps: int = 0
 ) -> T:
-    """`check` may tidy an answer, or raise BadAnswerError. A second bad answer in a row hands over to a person."""
+    """With no schema, the model writes prose. A second bad answer in a row hands over to a person."""
     repaired = False
     while True:
-        tools = toolbox.definitions if toolbox and steps else []
-        message = await chat.next(schema, tools)
-        if message.tool_calls and toolbox and tools:
+        definitions = tools.definitions if tools and steps else []
+        message = await chat.next(schema, definitions)
+        if message.tool_calls and tools and definitions:
             steps -= 1
-            problem = await _call_tools(chat, message, toolbox)
+            answer, problem = await tools.use(chat, message)
+            if answer is not None:
+                return answer
             if not steps:
                 chat.add({"role": "user", "content": "You have used all your tool calls. Answer now."})
         else:
             try:
-                return check(read_answer(message.content or "", shape))
+                if schema is None and (message.cut_off or message.tool_calls):
+                    raise BadAnswerError("write less")
+                return read(message.content or "")
             except BadAnswerError as error:
                 problem = _explain(message, str(error))
+            again = "Answer again, in JSON only." if schema else "Answer again."
             chat.add_own({"role": "assistant", "content": message.content or "(empty)"})
-            chat.add({"role": "user", "content": f"That answer cannot be used: {problem}\nAnswer again, in JSON only."})
+            chat.add({"role": "user", "content": f"That answer cannot be used: {problem}\n{again}"})
         if problem and repaired:
             _give_up(chat, message, problem)
         repaired = bool(problem)
@@ -52,42 +67,3 @@ def _explain(message: Message, problem: str) -> str:
 def _give_up(chat: Chat, message: Message, problem: str) -> NoReturn:
     raw = message.content if message.content and not message.tool_calls else encode(message).decode()
     chat.run.halt(chat.run.failure("bad_answer", problem, raw_answer=clip(raw, 20_000)))
-
-
-async def _call_tools(chat: Chat, message: Message, toolbox: "Toolbox") -> str:
-    """Gives what was malformed about the calls, if anything was."""
-    problem = ""
-    requests: list[Json] = []
-    replies: list[Json] = []
-    for number, call in enumerate(message.tool_calls or ()):
-        call_id, name, arguments = call.id or f"call_{len(chat.messages)}_{number}", call.function.name or "", {}
-        try:
-            arguments = _arguments(call.function.arguments)
-            tool = toolbox.check(toolbox.named(name), arguments)
-        except ToolError as error:
-            problem = f"the call to {name!r} is malformed: {error}"
-            reply = encode({"error": problem})
-        else:
-            try:
-                reply = bytes(await toolbox.call(tool, arguments))
-            except ToolError as error:
-                reply = encode({"error": str(error)})
-        function = {"name": name, "arguments": encode(arguments).decode()}
-        requests.append({"id": call_id, "type": "function", "function": function})
-        replies.append({"role": "tool", "tool_call_id": call_id, "content": reply.decode()})
-    # DeepSeek needs its reasoning back within a tool loop.
-    thinking = {"reasoning_content": message.reasoning_content} if message.reasoning_content else {}
-    chat.add_own({"role": "assistant", "content": message.content, "tool_calls": requests, **thinking})
-    for reply_message in replies:
-        chat.add(reply_message)
-    return problem
-
-
-def _arguments(given: object) -> Json:
-    try:
-        arguments = decode(given) if isinstance(given, str) and given.strip() else given or {}
-    except Unreadable as error:
-        raise ToolError(f"its arguments are not valid JSON: {error}") from None
-    if not isinstance(arguments, dict):
-        raise ToolError("its arguments must be a JSON object")
-    return arguments

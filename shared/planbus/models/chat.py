@@ -1,5 +1,6 @@
 """One command's exchange with a model. Each call is recorded, and a recorded one is never made again."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -7,7 +8,10 @@ from msgspec import Raw
 
 from planbus.core.calls import Call
 from planbus.core.codec import decode, encode, short_hash
+from planbus.core.expressions import spell
 from planbus.core.plans import Usage
+from planbus.dates import local_time
+from planbus.dates.telling import dates_in, usual_ranges
 from planbus.errors import PlanbusError
 from planbus.models.images import lift_images, may_hold_images
 from planbus.models.messages import Message
@@ -16,6 +20,7 @@ from planbus.worker.runs import Run
 
 if TYPE_CHECKING:
     from planbus.models.client import Endpoint
+    from planbus.streams import TokenStream
 
 Json = dict[str, Any]
 
@@ -24,18 +29,37 @@ TOKENS_PER_IMAGE = 1000
 _decode_message = msgspec.json.Decoder(Message).decode
 
 
+def _written(request: Json, prompt: list[Any] | None) -> str:
+    if prompt is None:
+        return encode(request).decode()
+    return spell([request, "\n\n", *prompt] if request else prompt)
+
+
 class Chat:
-    def __init__(self, run: Run, model: str, system: str, request: Json) -> None:
+    """`request` goes to the model as JSON, followed by the pieces of a `prompt`. The dates in `texts` are resolved."""
+
+    def __init__(
+        self, run: Run, model: str, system: str, request: Json, *,
+        texts: Iterable[object] = (), earlier: Iterable[Json] = (), prompt: list[Any] | None = None,
+    ) -> None:  # fmt: skip
         self.run = run
+        self.stream: TokenStream | None = None
         self.name = run.resolve("model", model)
         self.model = run.pack.models[self.name]
         self._calls = 0
         self._input_tokens = 0
-        # The system prompt is the same for every task, so it comes first, where a provider's prefix cache finds it.
         self.messages: list[Json] = []
         self._unrecorded: list[Json] = []
+        # What is the same for every task comes first, where a provider's prefix cache finds it, and then the day.
+        if (calendar := run.pack.dates).tell_models:
+            today = local_time(run.command.at, calendar).date()
+            system = f"{system}\n{usual_ranges(today, calendar)}"
+            if dates := dates_in(texts, today, calendar):
+                request = request | {"dates": dates}
         self.add({"role": "system", "content": system})
-        self._add_request(request)
+        for message in earlier:
+            self.add(message)
+        self._add_request(request, prompt)
 
     def add(self, message: Json) -> None:
         self.messages.append(message)
@@ -46,11 +70,11 @@ class Chat:
         self.messages.append(message)
         self._input_tokens += len(encode(message)) // BYTES_PER_TOKEN
 
-    def _add_request(self, request: Json) -> None:
-        text = encode(request).decode()
+    def _add_request(self, request: Json, prompt: list[Any] | None) -> None:
+        text = _written(request, prompt)
         images: list[str] = []
         if may_hold_images(text):
-            text = encode(lift_images(decode(text), images, vision=self.model.vision)).decode()
+            text = _written(*lift_images(decode(encode([request, prompt])), images, vision=self.model.vision))
         if not images:
             self.add({"role": "user", "content": text})
             return
@@ -60,7 +84,7 @@ class Chat:
         self._unrecorded.append({"role": "user", "content": text, "images": [short_hash(i.encode()) for i in images]})
         self._input_tokens += TOKENS_PER_IMAGE * len(images)
 
-    async def next(self, schema: Json, tools: list[Json]) -> Message:
+    async def next(self, schema: Json | None, tools: list[Json]) -> Message:
         run = self.run
         self._calls += 1
         added, self._unrecorded = encode(self._unrecorded), []
@@ -79,24 +103,24 @@ class Chat:
 
             return Endpoint(self.model)
 
-    async def _make(self, call: Call, schema: Json, tools: list[Json]) -> None:
+    async def _make(self, call: Call, schema: Json | None, tools: list[Json]) -> None:
         run, model = self.run, self.model
         endpoint = run.host.shared((run.command.revision, self.name), self._connect, lambda endpoint: endpoint.close())
         request: Json = {"model": endpoint.model, "messages": self.messages, **model.parameters}
         if tools:
             request["tools"] = tools  # with a response format as well, several servers would never call one
-        elif model.response_format == "json_schema":
+        elif schema and model.response_format == "json_schema":
             request["response_format"] = {
                 "type": "json_schema",
                 "json_schema": {"name": schema["title"], "schema": schema},
             }
-        elif model.response_format == "json_object":
+        elif schema and model.response_format == "json_object":
             request["response_format"] = {"type": "json_object"}
         if model.max_tokens:
             request[endpoint.max_tokens_parameter] = model.max_tokens
 
         async def send(call: Call) -> None:
-            completion = await endpoint.complete(request)
+            completion = await (endpoint.stream(request, self.stream) if self.stream else endpoint.complete(request))
             choice, counts = completion.choices[0], completion.usage
             choice.message.cut_off = choice.finish_reason == "length"
             call.output, call.version = Raw(encode(choice.message)), completion.model or endpoint.model

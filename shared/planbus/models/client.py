@@ -1,6 +1,8 @@
 """One chat completion."""
 
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import msgspec
@@ -11,7 +13,10 @@ from planbus.core.codec import Unreadable, encode
 from planbus.core.pack import Model
 from planbus.environment import expand
 from planbus.errors import DependencyError, PlanbusError, ToolError
+from planbus.models.chunks import Assembly, Chunk
 from planbus.models.messages import Completion
+from planbus.streams import TokenStream
+from planbus.telemetry.context import trace_headers
 from planbus.web import error_for
 
 _decode = msgspec.json.Decoder(Completion).decode
@@ -43,23 +48,68 @@ class Endpoint:
         )
 
     async def complete(self, request: dict[str, Any]) -> Completion:
-        try:
+        with _explained():
             # `post` skips the typed layer of `chat.completions.create`, which costs a fifth of a call's CPU.
-            body = await self.client.post(self._url, content=encode(request), cast_to=bytes)
-        except openai.APIStatusError as error:
-            response = error.response
-            raise error_for(response.status_code, response.text, response.headers.get("retry-after")) from None
-        except openai.APIConnectionError as error:
-            raise DependencyError(f"cannot connect ({type(error.__cause__).__name__})") from None
-        if len(body) > limits.REPLY_BYTES:
-            raise ToolError(f"its reply is larger than {limits.REPLY_BYTES} bytes")
-        try:
-            completion = _decode(body)
-        except Unreadable as error:
-            raise DependencyError(f"its reply is not a chat completion: {error}") from None
-        if not completion.choices:
-            raise DependencyError("its reply has no choices")
-        return completion
+            body = await self.client.post(self._url, content=encode(request), cast_to=bytes, options=_options())
+        return _read(body)
+
+    async def stream(self, request: dict[str, Any], tokens: TokenStream) -> Completion:
+        request = request | {"stream": True, "stream_options": {"include_usage": True}}
+        assembly = Assembly()
+        tokens.restart()
+        with _explained(), closing(tokens):
+            chunks = await self.client.post(
+                self._url, content=encode(request), cast_to=object, options=_options(),
+                stream=True, stream_cls=openai.AsyncStream[object],
+            )  # fmt: skip
+            async with chunks:
+                if "json" in chunks.response.headers.get("content-type", ""):  # a server that does not stream
+                    return _read(await chunks.response.aread())
+                async for chunk in chunks:
+                    if text := assembly.add(msgspec.convert(chunk, Chunk)):
+                        tokens.add(text)
+                    _check_size(assembly.size)
+        if assembly.finish_reason is None:
+            raise DependencyError("its stream broke off")
+        return assembly.completion()
 
     async def close(self) -> None:
         await self.client.close()
+
+
+def _options() -> openai.RequestOptions:
+    """The client would deep-copy a default for each of these, and draw a key that it never sends, on every call."""
+    headers: dict[str, Any] = {"x-stainless-retry-count": openai.omit, **trace_headers()}
+    return {
+        "params": {}, "headers": headers, "max_retries": 0, "timeout": None, "idempotency_key": "",
+        "security": {"bearer_auth": True},
+    }  # fmt: skip
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        response = error.response
+        raise error_for(response.status_code, response.text, response.headers.get("retry-after")) from None
+    except openai.APIConnectionError as error:
+        raise DependencyError(f"cannot connect ({type(error.__cause__).__name__})") from None
+    except (openai.APIError, *Unreadable) as error:
+        raise DependencyError(f"its stream failed: {error}") from None
+
+
+def _check_size(size: int) -> None:
+    if size > limits.REPLY_BYTES:
+        raise ToolError(f"its reply is larger than {limits.REPLY_BYTES} bytes")
+
+
+def _read(body: bytes) -> Completion:
+    _check_size(len(body))
+    try:
+        completion = _decode(body)
+    except Unreadable as error:
+        raise DependencyError(f"its reply is not a chat completion: {error}") from None
+    if not completion.choices:
+        raise DependencyError("its reply has no choices")
+    return completion

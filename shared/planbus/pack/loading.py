@@ -15,7 +15,7 @@ from planbus.core import limits
 from planbus.core.pack import Pack
 from planbus.errors import PlanbusError
 from planbus.pack import checks
-from planbus.pack.checks import Key, Problem
+from planbus.pack.problems import Key, Problem, suggest
 from planbus.text import read_text
 
 
@@ -47,7 +47,7 @@ def load_pack(path: Path, *, with_code: bool = True) -> PackFolder:
     try:
         pack = Pack.model_validate({k: v for k, v in document.items() if v is not None})
     except ValidationError as error:
-        raise PackError(describe([_explain(detail) for detail in error.errors()])) from None
+        raise PackError(describe([explain(detail) for detail in error.errors()])) from None
     problems = [*checks.errors(pack), *(checks.code_errors(pack, folder) if with_code else ())]
     if len(revision_body(pack)) > limits.PACK_BYTES:
         problems.append((("name",), f"the pack is larger than {limits.PACK_BYTES} bytes; split it"))
@@ -81,10 +81,10 @@ def _line(node: Any, key: Key) -> int:
     return line + 1
 
 
-def _explain(detail: ErrorDetails) -> Problem:
+def explain(detail: ErrorDetails) -> Problem:
     key = detail["loc"]
     if detail["type"] == "extra_forbidden":
-        return key, f"unknown key; {checks.suggest(key[-1], _keys_at(key[:-1]))}"
+        return key, f"unknown key; {suggest(key[-1], _keys_at(key[:-1]))}"
     if detail["type"] == "missing":
         return key, "this key is required; add it"
     if detail["type"] == "string_pattern_mismatch":
@@ -97,9 +97,14 @@ def _keys_at(key: Key) -> list[str]:
     section: type[BaseModel] = Pack
     steps = iter(key)
     for step in steps:
-        annotation = section.model_fields[str(step)].annotation
-        if typing.get_origin(annotation) is dict:
-            next(steps)
-        options = (annotation, *typing.get_args(annotation))
-        section = next(option for option in options if isinstance(option, type) and issubclass(option, BaseModel))
+        if field := section.model_fields.get(str(step)):
+            if typing.get_origin(field.annotation) is dict:
+                next(steps, None)  # an entry's name, which may be that of a key
+            section = _section_in(field.annotation) or section
     return list(section.model_fields)
+
+
+def _section_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, typing.get_args(annotation))), None)

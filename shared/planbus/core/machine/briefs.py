@@ -27,6 +27,7 @@ def brief(d: Decision, job: Job) -> tuple[str, Command]:
         "turn": job.turn,
         "revision": task.revisions[0],
         "task_type": task.task_type,
+        "at": task.as_of or task.accepted_at,
         "deadline": task.deadline,
     }
     if task.traceparent:
@@ -93,7 +94,8 @@ def _execute(d: Decision, job: Job, node: Node, head: dict[str, Any]) -> Execute
     if subtask.for_each:
         _withhold(parse_path(subtask.for_each), data, inputs)
     if subtask.input_data or "{{" in objective:
-        given = {name: value for name, value in subtask.input_data.items() if name in fields}
+        settable = set(fields) - d.pack.pinned_fields[node.agent]
+        given = {name: value for name, value in subtask.input_data.items() if name in settable}
         scope = scope_of(d, node, references([objective, given]), fields)
         objective = objective if node.review else fill_text(objective, scope)
         data.update(fill(given, scope))

@@ -66,7 +66,7 @@ def _last_result(d: Decision) -> Result | None:
     assert task.plan
     for subtask in reversed(task.plan.subtasks):
         if result := standing_result(d, subtask.subtask_id):
-            return task.ruling if result.confidence < d.type.min_confidence and task.ruling else result
+            return result
     return None
 
 

@@ -29,6 +29,9 @@ class Order(Struct, gc=False):
     body: bytes
     subtask_id: str
     fields: list[str]
+    """Those of the context whose values it holds."""
+    field_names: list[str]
+    """Those that it only names."""
 
 
 class RefusedActionError(Exception):

@@ -14,7 +14,7 @@ def new_task(fact: Submitted) -> Task:
         task.revisions, task.goal, task.context = fact.revisions, fact.goal, fact.context
         task.traceparent = fact.traceparent
         if seed := fact.seed:
-            task.retry_of, task.write_scope = seed.retry_of, seed.write_scope
+            task.retry_of, task.write_scope, task.as_of = seed.retry_of, seed.write_scope, seed.as_of
             task.kept, task.writes, task.rejected = seed.kept, seed.writes, seed.rejected
     return task
 
@@ -29,6 +29,8 @@ def decide(task: Task, fact: Fact, revisions: Revisions) -> Decision | None:
     try:
         _apply(d, fact)
         _advance(d)
+        for ticket in d.tickets:
+            ticket.conclusions = people.conclusions_for(d, ticket)
     except RefusedActionError as refusal:
         d.refusal = str(refusal)
     except Exception as error:

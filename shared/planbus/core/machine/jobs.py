@@ -4,9 +4,10 @@ from zlib import crc32
 
 from planbus.core import limits
 from planbus.core.codec import encode
-from planbus.core.commands import Execute
+from planbus.core.commands import Classify, Command, Execute, Plan
 from planbus.core.expressions import ExpressionError, parse_path
 from planbus.core.facts import Failed
+from planbus.core.machine import questions
 from planbus.core.machine.briefs import brief
 from planbus.core.machine.decision import Decision, Order
 from planbus.core.states import READY, WAITING_DEPENDENCY, State
@@ -33,13 +34,22 @@ def send(d: Decision, job: Job, cause: str, *, attempt: bool = True) -> None:
     except ExpressionError as error:
         d.broken.append((job, str(error)))
         return
+    if isinstance(command, Execute) and d.pack.agents[job.agent].person:
+        questions.ask(d, job, command)
+        return
     body = encode(command)
     if len(body) > limits.COMMAND_BYTES:
         d.broken.append((job, f"its input is {len(body)} bytes, and the limit is {limits.COMMAND_BYTES}"))
         return
     task.jobs[job.run] = job
-    fields = list(command.data) if isinstance(command, Execute) else []
-    d.orders.append(Order(role, job.agent, job.run, job.turn, body, job.node, fields))
+    d.orders.append(Order(role, job.agent, job.run, job.turn, body, job.node, *_fields_of(command)))
+
+
+def _fields_of(command: Command) -> tuple[list[str], list[str]]:
+    if isinstance(command, Execute):
+        return list(command.data), []
+    seen = list(command.fields) if isinstance(command, Plan) else []
+    return seen, command.field_names if isinstance(command, Plan | Classify) else []
 
 
 def show(d: Decision, job: Job, state: State, cause: str) -> None:
@@ -75,7 +85,8 @@ def try_again(d: Decision, job: Job, fact: Failed) -> bool:
 
 def _switch(d: Decision, job: Job, fact: Failed) -> bool:
     dependency = fact.dependency
-    if dependency and dependency not in job.avoid and d.pack.dependency(dependency).fallback:
+    can_switch = dependency.startswith(("model:", "tool:")) and dependency not in job.avoid
+    if can_switch and d.pack.dependency(dependency).fallback:
         job.avoid += (dependency,)
         cause = f"switched to the fallback of {dependency}"
     elif job.kind in ("execute", "review") and _agent_can_hand_over(d, job):

@@ -5,7 +5,7 @@ from msgspec import Raw, structs
 from planbus.core.calls import write_hash
 from planbus.core.codec import encode
 from planbus.core.facts import Action, Approved, Cancelled, Edited, Rejected, Resolved
-from planbus.core.machine import jobs, planning, replies, scheduling, settling
+from planbus.core.machine import jobs, planning, questions, replies, scheduling, settling
 from planbus.core.machine.adoption import take_back, with_finished_work
 from planbus.core.machine.decision import Decision, RefusedActionError
 from planbus.core.machine.ending import end, succeed
@@ -47,7 +47,11 @@ def choices_for(ticket: Ticket) -> tuple[str, ...]:
             return ("applied", "retry")
         case ("conflict", _):
             return ("answer",)
-        case ("failure", _) | ("takeover", "execute"):
+        case ("question", "execute"):
+            return ("answer", "skip")
+        case ("question", _) | ("handover", None):
+            return ("answer",)
+        case ("failure" | "handover", _) | ("takeover", "execute"):
             return ("answer", "retry", "skip")
         case ("takeover", "plan"):
             return ("answer", "retry", "plan")
@@ -72,7 +76,7 @@ def _what_is_wrong(d: Decision, ticket: Ticket, fact: Approved | Rejected | Reso
         return ""
     if fact.result is None:
         return "the conclusion is missing"
-    choices = _conclusions_for(d, ticket)
+    choices = conclusions_for(d, ticket)
     return (
         f"the conclusion must be one of {', '.join(choices)}"
         if choices and fact.result.conclusion not in choices
@@ -80,12 +84,15 @@ def _what_is_wrong(d: Decision, ticket: Ticket, fact: Approved | Rejected | Reso
     )
 
 
-def _conclusions_for(d: Decision, ticket: Ticket) -> list[str]:
+def conclusions_for(d: Decision, ticket: Ticket) -> list[str]:
     kind = ticket.job.kind if ticket.job else None
     if kind == "classify":
         return list(planning.type_choices(d.revisions, d.task.revisions))
-    final = kind in ("plan", "validate", "conclude") or (ticket.kind == "conflict" and settling.needs_a_choice(d))
-    return d.type.conclusions if final else []
+    ruling = ticket.kind == "conflict" or (ticket.kind == "question" and kind == "review")
+    if kind in ("plan", "validate", "conclude") or (ruling and settling.needs_a_choice(d)):
+        return d.type.conclusions
+    person = d.pack.agents[ticket.job.agent].person if ticket.kind == "question" and ticket.job else None
+    return person.conclusions if person else []
 
 
 def _signed(verb: str, fact: Action) -> str:
@@ -151,8 +158,11 @@ def _answer(d: Decision, ticket: Ticket, result: Result, fact: Resolved) -> None
         settling.rule(d, result, fact.actor)
     elif ticket.job and ticket.job.kind in ("plan", "validate", "conclude"):
         succeed(d, result)
+    elif ticket.kind == "handover" and not ticket.subtask_id:
+        succeed(d, questions.for_visitor(d, ticket, result))
     else:
         if ticket.subtask_id:
+            result = questions.for_visitor(d, ticket, result)
             d.task.nodes[ticket.subtask_id].asked_again = True  # the agent is not asked to defend a person's answer
         replies.finished(d, ticket.job or Job("execute", ticket.subtask_id), result, _signed("answered", fact))
 

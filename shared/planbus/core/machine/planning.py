@@ -6,7 +6,7 @@ from msgspec import structs
 
 from planbus.core.codec import fingerprint
 from planbus.core.facts import Seed
-from planbus.core.machine import jobs
+from planbus.core.machine import jobs, questions
 from planbus.core.machine.adoption import adopt, link, with_finished_work
 from planbus.core.machine.decision import Decision, Revisions
 from planbus.core.machine.ending import end
@@ -29,6 +29,8 @@ def begin(d: Decision, seed: Seed | None) -> None:
     task.goal = task.goal or d.type.goal
     if not task.task_type:
         jobs.send(d, Job("classify"), "")
+    elif questions.WANTS_PERSON in task.context and d.pack.is_chat(task.task_type):
+        questions.visitor_asks(d)
     elif d.type.plan and not (d.pack.validator and d.type.asks("validator")):
         # A revision is published only if its playbooks pass the rules.
         _accept(d, d.type.plan, d.type.plan_hash)
@@ -78,7 +80,7 @@ def checked(d: Decision, verdict: Verdict) -> None:
     if not problems and verdict.approved:
         _accept(d, plan, fingerprint(plan))
         return
-    problems = problems or verdict.problems or ["the validator rejected the plan"]
+    problems = problems or verdict.problems or ["the validator's model rejected the plan, and named no problem"]
     if task.edited:
         d.refusal = f"the validator rejected the edit: {'; '.join(problems)}"
         task.proposal, task.edited = None, False

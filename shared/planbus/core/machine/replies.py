@@ -4,10 +4,10 @@ from msgspec import structs
 
 from planbus.core.calls import Call
 from planbus.core.facts import Failed, Finished, Paused, PlanChecked, PlanProposed, Progressed, Reply
-from planbus.core.machine import concluding, jobs, planning, scheduling, settling
+from planbus.core.machine import concluding, jobs, planning, questions, scheduling, settling
 from planbus.core.machine.decision import Decision
 from planbus.core.machine.ending import end
-from planbus.core.plans import Result, Verdict
+from planbus.core.plans import HANDOVER, Result, Verdict
 from planbus.core.states import FAILED, IN_PROGRESS, READY, SUCCEEDED, WAITING_APPROVAL
 from planbus.core.task import Job, Task
 
@@ -41,6 +41,8 @@ def replied(d: Decision, job: Job, fact: Reply) -> None:
     job.turn, job.reported = job.turn + 1, ()
     if job.stopping:
         _stopped(d, job, fact)
+    elif isinstance(fact, Finished) and job.node and fact.result.conclusion == HANDOVER:
+        _handed_over(d, job, fact.result)
     elif isinstance(fact, Finished):
         finished(d, job, fact.result, "the agent answered")
     elif isinstance(fact, PlanProposed) and job.kind == "plan":
@@ -71,8 +73,16 @@ def _stopped(d: Decision, job: Job, fact: Reply) -> None:
     task = d.task
     node = None if job.outdated else task.nodes.get(job.node)
     failing = task.ending is not None and task.ending.state is FAILED
-    if failing and isinstance(fact, Finished) and job.kind == "execute" and node and node.state is IN_PROGRESS:
+    answered = isinstance(fact, Finished) and job.kind == "execute" and fact.result.conclusion != HANDOVER
+    if failing and answered and isinstance(fact, Finished) and node and node.state is IN_PROGRESS:
         scheduling.succeed(d, node, fact.result, "the agent answered")
+
+
+def _handed_over(d: Decision, job: Job, result: Result) -> None:
+    if job.kind == "execute":
+        questions.hand_over(d, job, result)
+    else:
+        give_up(d, job, f"it handed over: {result.reason}")
 
 
 def finished(d: Decision, job: Job, result: Result, cause: str) -> None:

@@ -29,7 +29,7 @@ def without_reasoning(result: Result) -> Result:
 
 
 def standing_result(d: Decision, name: str) -> Result | None:
-    """The result that later subtasks build on. A ruling replaces the conclusions that it overruled."""
+    """The result that later subtasks build on. A ruling replaces what it overruled, and what was unsure."""
     node = d.task.nodes.get(name)
     if node is None:
         return None
@@ -38,9 +38,12 @@ def standing_result(d: Decision, name: str) -> Result | None:
         if name not in d.sums:
             d.sums[name] = sum_of([standing_result(d, item) for item in node.items])
         return d.sums[name]
+    if not (result and ruling and node.settled):
+        return result
     choices = d.type.conclusions
-    if result and ruling and node.settled and result.conclusion in choices and ruling.conclusion in choices:
-        return result if result.conclusion == ruling.conclusion else structs.replace(ruling, output=result.output)
+    overruled = result.conclusion != ruling.conclusion and result.conclusion in choices and ruling.conclusion in choices
+    if overruled or result.confidence < d.type.min_confidence:
+        return structs.replace(ruling, output=result.output | ruling.output)
     return result
 
 

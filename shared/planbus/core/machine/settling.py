@@ -71,10 +71,13 @@ def escalate(d: Decision, reason: str, about: tuple[str, ...]) -> None:
 
 
 def needs_a_choice(d: Decision) -> bool:
-    """Whether a ruling must be one of the task type's conclusions. One on an unsure finding need not be."""
+    """Whether a ruling must be one of the task type's conclusions. One on an unsure finding need not be,
+    while later subtasks or the planner can still reach one.
+    """
     task, choices = d.task, d.type.conclusions
     voted = any(result.conclusion in choices for _, result in findings(task))
-    return bool(choices) and (voted or not task.disputed)
+    is_final = not task.unfinished and not d.type.asks("planner")
+    return bool(choices) and (voted or is_final or not task.disputed)
 
 
 def reviewed(d: Decision, job: Job, node: Node, result: Result) -> None:

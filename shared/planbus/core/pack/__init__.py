@@ -11,7 +11,8 @@ from planbus.core.pack.knowledge import KnowledgeBase, Search
 from planbus.core.pack.models import Model, ModelRole, Price
 from planbus.core.pack.sections import Dependency, Name, Section
 from planbus.core.pack.tasks import Budget, Role, TaskType, read_subtask
-from planbus.core.pack.tools import Http, Tool, ToolRecall
+from planbus.core.pack.tools import Http, Tool, ToolRecall, Tools
+from planbus.core.pack.webhooks import Webhook
 
 __all__ = [
     "Agent",
@@ -47,10 +48,11 @@ class Pack(Section):
     validator: ModelRole | None = None
     summarizer: ModelRole | None = None
     agents: dict[Name, Agent] = {}
-    tools: dict[Name, Tool] = {}
+    tools: Tools = {}
     tool_recall: ToolRecall | None = None
     knowledge: dict[Name, KnowledgeBase] = {}
     tasks: dict[Name, TaskType] = {}
+    webhooks: dict[Name, Webhook] = {}
     chat: ChatSettings | None = None
     dates: Dates = Dates()
     memory: MemorySettings = MemorySettings()
@@ -61,7 +63,10 @@ class Pack(Section):
 
     @cached_property
     def default_model(self) -> str | None:
-        return next(iter(self.models), None)
+        """The first that is no embedder or reranker."""
+        searches = [*self.knowledge.values(), self.tool_recall, self.memory]
+        encoders = {e.model for matching in searches if matching for e in (matching.embedder, matching.reranker) if e}
+        return next((name for name in self.models if name not in encoders), None)
 
     @cached_property
     def planner_role(self) -> ModelRole | None:
@@ -78,6 +83,24 @@ class Pack(Section):
     def workers(self) -> list[str]:
         """The agents that need a process. A person needs none."""
         return [name for name, agent in self.agents.items() if not agent.person]
+
+    @cached_property
+    def pinned_fields(self) -> dict[str, frozenset[str]]:
+        """For each agent, the fields that say whom it acts for. They come from the context, and no plan sets them."""
+        return {
+            name: frozenset({"user"} if agent.memory else ()).union(
+                *(self.tools[tool].bound_fields for tool in self.tools_of(agent))
+            )
+            for name, agent in self.agents.items()
+        }
+
+    def tools_of(self, agent: Agent) -> list[str]:
+        """Its own, and those that they fall back on."""
+        names = [name for name in agent.callable_tools if name in self.tools]
+        for name in names:
+            if (fallback := self.tools[name].fallback) in self.tools and fallback not in names:
+                names.append(str(fallback))
+        return names
 
     def is_chat(self, task_type: str) -> bool:
         return self.chat is not None and self.chat.task_type == task_type

@@ -32,6 +32,7 @@ class Agent(Section):
     prompt: str = ""
     user_prompt: str = ""
     answer: Literal["result", "text"] = "result"
+    output: dict[str, Any] | None = None
     history: Annotated[int, Field(ge=0)] | None = None
     grounded: bool = True
     max_steps: Annotated[int, Field(ge=1, le=1000)] = 10

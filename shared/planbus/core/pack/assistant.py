@@ -23,6 +23,8 @@ class Dates(Section):
     time_zone: str = "UTC"
     last_days_include_today: bool = False
     week_starts: Literal["monday", "sunday"] = "monday"
+    prefer: Literal["past", "future"] = "past"
+    """Which "Friday" or "3 May" is meant, where the text does not say."""
     tell_models: bool = True
 
 
