@@ -99,12 +99,35 @@ today until next Sunday | 03-11 03-22
 上周一到周五 | 03-02 03-06
 2月1日至今 | 02-01 03-11
 从上周三开始 | 03-04 03-11
+前天至昨天 | 03-09 03-10
+截至昨天 | 03-10
+1月3至2月10 | 01-03 02-10
+2月1-18日 | 02-01 02-18
+年初至今 | 01-01 03-11
+月初到现在 | 03-01 03-11
+上月底 | 02-28
+去年年底 | 2025-12-31
+最近三个自然月 | 2025-12-01 02-28
+去年双11 | 2025-11-11
+元旦到昨天 | 01-01 03-10
+上周五一共花了多少 | 03-06
+the end of last month | 02-28
+since the start of the year | 01-01 03-11
+early March | 03-01 03-10
+mid-February | 02-11 02-20
+last 7d | 03-04 03-10
+the last 3 full months | 2025-12-01 02-28
+March twenty eighteen | 2018-03-01 2018-03-31
+Black Friday | 2025-11-28
+Cyber Monday 2024 | 2024-12-02
+Christmas last year | 2025-12-25
 """
 
 NO_DATES = [
     "I may march on", "a budget of 2000", "version 1.2.3", "order A-2024-11", "$2019.5", "open 24/7", "1/2 price",
     "from 3 to 4", "at 10:30", "the first campaign", "February 30", "2026-13-45", "he sat in the sun", "3号楼",
-    "今日头条", "每周一", "目前天气不错", "成本月报", "充值2024元", "in 9999 years",
+    "今日头条", "每周一", "目前天气不错", "成本月报", "充值2024元", "in 9999 years", "去年同期", "the same period last year",
+    "the end of the story", "每月初",
 ]  # fmt: skip
 
 

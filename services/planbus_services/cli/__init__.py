@@ -17,11 +17,13 @@ from planbus_services.cli import (
     authoring,
     canary,
     console,
+    dates,
     deploy,
     evaluating,
     knowledge,
     letters,
     looking,
+    memory,
     reviewing,
     running,
     tokens,
@@ -38,6 +40,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         running.run,
         authoring.playbook,
         reviewing.review,
+        dates.dates,
         deploy.schema,
     ],
     "Run the services": [
@@ -66,6 +69,7 @@ app.add_typer(knowledge.app, name="kb", rich_help_panel="Write and try packs")
 app.add_typer(tools.app, name="tools", rich_help_panel="Write and try packs")
 app.add_typer(tokens.app, name="tokens", rich_help_panel="Run the services")
 app.add_typer(letters.app, name="dead-letters", rich_help_panel="Act on tasks")
+app.add_typer(memory.app, name="memory", rich_help_panel="Act on tasks")
 app.add_typer(audit.app, name="audit", rich_help_panel="Look at tasks")
 app.add_typer(evaluating.app, name="eval", rich_help_panel="Test and release changes")
 app.add_typer(canary.app, name="canary", rich_help_panel="Test and release changes")

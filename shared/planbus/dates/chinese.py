@@ -94,6 +94,10 @@ def _weekday(match: Match, _: Calendar) -> list[Piece]:
     return [Slot(Unit.WEEKDAY, _day_of_week(match))]
 
 
+def _first_or_last_day(match: Match, _: Calendar) -> list[Piece]:
+    return [Slot(Unit.DAY, 1 if match[0].endswith("初") else -1)]
+
+
 def _slot(unit: Unit, pattern: str, *, weak: bool = False) -> Rule:
     return Rule(pattern, lambda m, _: [Slot(unit, number(m["n"]))], weak)
 
@@ -103,7 +107,7 @@ _NOT_A_DAY = r"(?![内楼线房厅馆门店位机码]|会议|计划|均)"
 
 CHINESE = [
     Rule(
-        r"(?<![之以目提当然最如至])大*(?P<step>[前昨今明后])(?:天|日(?!头条)|(?<![前后])[晚早夜儿])",
+        r"(?<![之以目提当然最如])(?<!至(?=今))大*(?P<step>[前昨今明后])(?:天|日(?!头条)|(?<![前后])[晚早夜儿])",
         lambda m, c: [c.away(Unit.DAY, _steps(m))],
     ),
     Rule(r"(?<=至)今[天日]?|现在|目前|如今|今|当前", lambda m, c: [c.away(Unit.DAY, 0)], weak=True),
@@ -129,11 +133,18 @@ CHINESE = [
     Rule(
         rf"(?<!{_NUMERAL})([\d零〇一二三四五六七八九]{{2}})年度?", lambda m, c: [c.short_year(number(m[1]))], weak=True
     ),
+    Rule(r"(?<=[月年度])(?:初(?![一二三四五六七八九十始次步级])|底|末)", _first_or_last_day, weak=True),
+    Rule(
+        r"(?<!每)(?<!每个)(?P<unit>月|年|季度?)[初底末]",
+        lambda m, c: [c.relative(_unit(m), 0), *_first_or_last_day(m, c)],
+        joined=_first_or_last_day,
+    ),
+    Rule(rf"(?:最近|近|过去|前)的?{_N}个(?:完整的?|整|自然){_UNIT}", lambda m, c: [c.whole(_unit(m), -number(m["n"]))]),
     Rule(r"([上下])半年", lambda m, c: [Slot(Unit.HALF, 1 if m[1] == "上" else 2)]),
     Rule(r"([上中下])旬", lambda m, c: [Slot(Unit.THIRD, "上中下".index(m[1]) + 1)]),
     _slot(Unit.QUARTER, rf"(?:第|(?<!{_NUMERAL}))(?P<n>[1-4一二三四首])(?:(?<=第.)个)?季度"),
     _slot(Unit.MONTH, rf"(?<!{_NUMERAL})(?P<n>\d\d?|十[一二]?|[一二三四五六七八九十元]) ?月份?"),
-    _slot(Unit.MONTH, rf"{_N}(?=[到至~-]{_NUMERAL}{{1,2}}月)", weak=True),
+    _slot(Unit.MONTH, rf"(?<!月){_N}(?=[到至~-]{_NUMERAL}{{1,2}}月)", weak=True),
     _slot(Unit.QUARTER, rf"第?{_N}(?=[到至~-]第?{_NUMERAL}季度)", weak=True),
     _slot(Unit.DAY, rf"(?<![第每])(?<!每月){_N}[日号]{_NOT_A_DAY}"),
     _slot(Unit.DAY, rf"(?<=月){_N}(?![\d.%个天周点元块万次条共直])", weak=True),

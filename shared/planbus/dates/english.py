@@ -125,6 +125,23 @@ ENGLISH = [
         weak=True,
     ),
     Rule(rf"\b{_COUNT} {_SHIFT} {_UNIT}s\b", _rolling),
+    Rule(rf"\b{_SHIFT} (?P<n>\d{{1,3}})(?P<unit>[dw])\b", _rolling),
+    Rule(
+        rf"\b{_SHIFT} (?:{_COUNT} )?(?:full|complete|whole) (?:calendar )?{_UNIT}s?\b",
+        lambda m, c: [c.whole(_unit(m), _number(m["n"] or "a") * (_shift(m) or -1))],
+    ),
+    Rule(r"\b(?:the )?(?:start|beginning)(?= of )", lambda m, c: [Slot(Unit.DAY, 1)], weak=True),
+    Rule(r"\b(?:the )?end(?= of )", lambda m, c: [Slot(Unit.DAY, -1)], weak=True),
+    Rule(
+        rf"\b(early|mid|late)(?=[ -](?:in )?(?:{_MONTH}|(?:last|this|next) month)\b)",
+        lambda m, c: [Slot(Unit.THIRD, ("early", "mid", "late").index(m[1]) + 1)],
+        weak=True,
+    ),
+    Rule(
+        rf"\b(?:two thousand(?: and)?|twenty(?= \w+(?:teen|ty)\b)) {_COUNT}\b",
+        lambda m, c: [year(2000 + _number(m["n"]))],
+        weak=True,
+    ),
     Rule(rf"\b{_SHIFT} fortnight\b", lambda m, c: [c.rolling(Unit.WEEK, 2 * (_shift(m) or -1))]),
     Rule(
         rf"\b{_COUNT} ?{_UNIT}s? (?:(?P<back>ago|back|earlier)|later|from now)\b",

@@ -49,6 +49,8 @@ class Slot:
     """How many, for "the first three months" and "the last five days"."""
     weekday: int = 0
     """For a day that is "the second Friday"."""
+    days_later: int = 0
+    """For a day that follows such a one."""
 
 
 Piece = Anchor | Slot
@@ -93,11 +95,15 @@ class Calendar:
     def rolling(self, unit: Unit, count: int) -> Anchor:
         """The last `-count` units, or the next `count`. Quarters are counted whole."""
         if unit is Unit.QUARTER:
-            first, last = (count, -1) if count < 0 else (1, count)
-            return Anchor(Unit.DAY, (self.relative(unit, first).period[0], self.relative(unit, last).period[1]))
+            return self.whole(unit, count)
         edge = self.today + ONE_DAY if self.includes_today == (count < 0) else self.today
         start, after = sorted((edge, shift(edge, unit, count)))
         return Anchor(Unit.DAY, (start, after - ONE_DAY))
+
+    def whole(self, unit: Unit, count: int) -> Anchor:
+        """The `-count` complete units before this one, or the `count` after it."""
+        first, last = (count, -1) if count < 0 else (1, count)
+        return Anchor(Unit.DAY, (self.relative(unit, first).period[0], self.relative(unit, last).period[1]))
 
     def to_date(self, unit: Unit) -> Anchor:
         return Anchor(Unit.DAY, (self.around(self.today, unit)[0], self.today))
@@ -144,6 +150,7 @@ class Calendar:
         if slot.weekday:
             days = (start + timedelta(days=n) for n in range((end - start).days + 1))
             (day,) = [day for day in days if day.isoweekday() == slot.weekday][number - (number > 0) :][:1]
+            day += timedelta(days=slot.days_later)
             return day, day
         if unit is Unit.WEEKEND:
             saturday = start + timedelta(days=(5 - start.weekday()) % 7)

@@ -9,6 +9,7 @@ from functools import cache
 
 from planbus.dates.chinese import CHINESE, SIMPLIFIED, number
 from planbus.dates.english import ENGLISH
+from planbus.dates.holidays import HOLIDAYS
 from planbus.dates.periods import Anchor, Calendar, Period, Piece, Slot, Unit
 from planbus.dates.rules import DIGITS, END, START, Rule
 
@@ -31,6 +32,7 @@ _UP_TO = "(?:-|~|to|until|till|through|and|到|至)"
 _NUMBER_BEFORE = re.compile(rf"{START}(\d\d?|[一二三四五六七八九十]{{1,3}}) ?{_UP_TO} ?$", re.ASCII)
 _NUMBER_AFTER = re.compile(rf" ?{_UP_TO} ?(\d\d?){END}(?! ?(?:[ap]m\b|点))", re.ASCII)
 _DAYS_BEFORE = re.compile(rf"{START}(\d\d?) ?{_UP_TO} ?(\d\d?) (?:of |in )?$")
+_SAME_PERIOD = re.compile(r"\bsame (?:period|time|day|week|month|quarter) (?:of |in )?$")
 _LOOK = 30
 
 
@@ -53,7 +55,8 @@ class Phrase:
 
 @cache
 def _compiled(*, chinese: bool) -> list[tuple[re.Pattern[str], Rule]]:
-    return [(re.compile(rule.pattern, re.ASCII), rule) for rule in DIGITS + ENGLISH + (CHINESE if chinese else [])]
+    rules = DIGITS + ENGLISH + HOLIDAYS + (CHINESE if chinese else [])
+    return [(re.compile(rule.pattern, re.ASCII), rule) for rule in rules]
 
 
 def _atoms(text: str, calendar: Calendar) -> Iterator[Phrase]:
@@ -163,8 +166,8 @@ def scan(written: str, calendar: Calendar) -> Iterator[tuple[str, date, date]]:
             if phrases and _is_range(text, phrase, phrases[-1], lead):
                 period, end = _between(phrase, phrases[-1], calendar), phrases[-1].end
                 phrases.pop()
-            elif phrase.weak:
-                continue
+            elif phrase.weak or text.startswith("同期", end) or _SAME_PERIOD.search(text, near, phrase.start):
+                continue  # "the same period last year" is not last year
             elif (tail := _SINCE.match(text, end) or (lead and _STARTING.match(text, end))) or (lead and lead["since"]):
                 first, last = calendar.resolve(phrase.pieces, before=calendar.today)
                 period, end = (first, calendar.today if first <= calendar.today else last), tail.end() if tail else end

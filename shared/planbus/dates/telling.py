@@ -13,7 +13,8 @@ LONGEST_TEXT = 4000
 MOST_DATES = 20
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _HINT = re.compile(
-    r"day|week|month|quarter|year|tomorrow|night|morning|afternoon|evening|since|td\b|[天日周週月年季号號期拜晚]"
+    r"day|week|month|quarter|year|tomorrow|night|morning|afternoon|evening|since|td\b|christmas|thanksgiving|halloween|double"
+    r"|[天日周週月年季号號期拜晚节旦庆双五夜]|\d[dw]\b"
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|q\d)|\d/\d"
 )
 
