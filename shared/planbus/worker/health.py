@@ -3,7 +3,9 @@
 import time
 from collections import deque
 
-from planbus.core.codec import decode, encode
+from planbus.bus.topics import slug
+from planbus.core.codec import decode, encode, fingerprint
+from planbus.core.pack import Pack
 from planbus.store import Store
 
 RECENT_CALLS = 20
@@ -14,6 +16,13 @@ PROBE_PAUSE_SECONDS = 2
 
 Sample = tuple[float, bool, int]
 """When a call ended, whether it failed or was slow, and its milliseconds."""
+
+
+def name_of(pack: Pack, dependency: str) -> str:
+    """Revisions share a name only where they reach the same place, so a broken canary cannot stall the rest."""
+    place = pack.dependency(dependency).model_dump(include={"model", "base_url", "api_key_env", "http", "call", "mcp"})
+    kind, _, key = dependency.partition(":")
+    return f"{slug(pack.name)}:{kind}:{slug(key)}:{fingerprint(place)[:8]}"
 
 
 def recent(row: dict[str, str], own: list[Sample] | None = None) -> list[Sample]:

@@ -5,12 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from planbus.bus.topics import slug
-from planbus.core.codec import fingerprint
 from planbus.environment import Scrubber
 from planbus.service import beside
 from planbus.space import Space
 from planbus.worker.gates import Gate
+from planbus.worker.health import name_of
 from planbus.worker.holds import Holds
 from planbus.worker.leases import Lease
 from planbus.worker.quarantine import Quarantine
@@ -37,15 +36,9 @@ class Host:
         return gate
 
     def _find_gate(self, revision: str, dependency: str) -> Gate:
-        """Revisions share a gate only where they reach the same place, so a broken canary cannot stall the rest."""
-        pack = self.space.catalog.revisions[revision]
-        place = pack.dependency(dependency).model_dump(
-            include={"model", "base_url", "api_key_env", "http", "call", "mcp"}
-        )
-        kind, _, key = dependency.partition(":")
-        name = f"{slug(pack.name)}:{kind}:{slug(key)}:{fingerprint(place)[:8]}"
+        name = name_of(self.space.catalog.revisions[revision], dependency)
         if name not in self._gates:
-            self._gates[name] = Gate(name, self.holds, self.lease.owner, earns_trust=kind == "tool")
+            self._gates[name] = Gate(name, self.holds, self.lease.owner, earns_trust=dependency.startswith("tool:"))
         return self._gates[name]
 
     def shared(self, key: Any, make: Callable[[], T], close: Callable[[T], Awaitable[None]] | None = None) -> T:
