@@ -72,13 +72,14 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress_bar(total: int | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(total: int | None, unit: str = "tasks") -> Iterator[Callable[..., None]]:
+    """Tell it how many are done, and the total too if that was not known at first."""
     if not sys.stderr.isatty():
-        yield lambda done: None
+        yield lambda done, total=None: None
         return
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-    columns = (SpinnerColumn(), "tasks", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    columns = (SpinnerColumn(), unit, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("tasks", total=total)
-        yield lambda done: bar.update(task, completed=done)
+        task = bar.add_task(unit, total=total)
+        yield lambda done, total=None: bar.update(task, completed=done, total=total)

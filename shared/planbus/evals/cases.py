@@ -13,9 +13,10 @@ from planbus.core.plans import Result
 from planbus.errors import PlanbusError
 from planbus.evals.columns import TEXTS, key_for, read_table
 from planbus.evals.revisions import must_have
-from planbus.evals.sheets import DELIMITED, WORKBOOKS, cell_text, write_csv
+from planbus.evals.sheets import cell_text, write_csv
 from planbus.models.results import as_listed
 from planbus.pack.checks import suggest
+from planbus.sheets import DELIMITED, WORKBOOKS
 from planbus.submissions import RefusedTaskError, read_submission
 from planbus.text import read_json_values
 from planbus.tools.rehearsal import Recorded

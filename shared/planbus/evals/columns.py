@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from planbus.errors import PlanbusError
-from planbus.evals.sheets import Row, cell_text, cell_value, read_sheet
+from planbus.evals.sheets import cell_text, cell_value, read_sheet
+from planbus.sheets import Row
 
 log = logging.getLogger("planbus")
 

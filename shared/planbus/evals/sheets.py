@@ -1,24 +1,17 @@
-"""Spreadsheets: rows of cells, and how a JSON value stands in a cell."""
+"""How a table of cases, and each JSON value in it, stands in a spreadsheet."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from planbus.core.codec import Unreadable, decode, encode
 from planbus.errors import PlanbusError
-from planbus.text import read_text
+from planbus.sheets import HEADER_WITHIN, WORKBOOKS, Row, readings, refuse_broken, sheets
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-DELIMITED = (".csv", ".tsv")
 CELL_CHARS = 32_767
-HEADER_WITHIN = 30
-
-Row = tuple[str, list[Any]]
-"""Its place in the file, and its cells."""
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _RESPELT = {
@@ -41,58 +34,13 @@ _LEFT_ALONE = re.compile(rf"(?!(?:true|false|null|{_MONTH}[\d ,./-]+)\Z)[^\W\d_]
 def read_sheet(path: Path, knows: Callable[[str], bool]) -> tuple[list[str], list[Row]] | None:
     """The header and the rows under it. The header is the first row with the most names that the caller `knows`."""
     best: tuple[int, list[str], list[Row]] = (0, [], [])
-    for rows in _sheets(path) if path.suffix.lower() in WORKBOOKS else _readings(path):
-        rows = [(place, cells) for place, cells in rows if any(cell != "" for cell in cells)]
+    for rows in sheets(path).values() if path.suffix.lower() in WORKBOOKS else readings(path):
         for index, (_, cells) in enumerate(rows[:HEADER_WITHIN]):
             names = [str(cell) for cell in cells]
             if (score := sum(map(knows, names))) > best[0]:
                 best = score, names, rows[index + 1 :]
-    for place, cells in best[2]:
-        if isinstance(cells[0], csv.Error):
-            raise PlanbusError(f"{place}: {cells[0]}; close each quote, and write one inside a value twice")
+    refuse_broken(best[2])
     return best[1:] if best[0] else None
-
-
-def _readings(path: Path) -> Iterator[list[Row]]:
-    """One for each delimiter that spreadsheets save with. Only the right one splits the header into known names."""
-    text = read_text(path)
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    return (list(_rows(path, text, delimiter)) for delimiter in ",;\t|")
-
-
-def _rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
-    """Strictly, or a quote that is never closed would swallow the rest of the file."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        place = f"{path}:{reader.line_num + 1}"
-        try:
-            yield place, [cell.strip() for cell in next(reader)]
-        except csv.Error as error:
-            yield place, [error]
-        except StopIteration:
-            return
-
-
-def _sheets(path: Path) -> Iterator[list[Row]]:
-    try:
-        from python_calamine import CalamineError, CalamineWorkbook
-    except ModuleNotFoundError:
-        raise PlanbusError('Excel files need an extra: in the planbus folder, run pip install ".[excel]"') from None
-    try:
-        workbook = CalamineWorkbook.from_path(str(path))
-        for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield [(f"{path}, {name} row {n}", [_plain(cell) for cell in cells]) for n, cells in enumerate(rows, 1)]
-    except (CalamineError, OSError) as error:
-        raise PlanbusError(f"{path}: cannot be read as a workbook: {error}") from None
-
-
-def _plain(cell: Any) -> Any:
-    if isinstance(cell, datetime | date | time):
-        return cell.isoformat()
-    if isinstance(cell, float) and cell.is_integer():
-        return int(cell)  # a workbook holds every number as a float
-    return str(cell).strip() if isinstance(cell, str | timedelta) else cell
 
 
 def cell_text(cell: Any) -> str:

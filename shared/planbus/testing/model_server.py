@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -53,11 +53,31 @@ class HttpError:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Embedder:
+    vector: Callable[[str], Sequence[float] | str]
+    """Numbers, or base64 of 32-bit floats."""
+
+    def reply(self, body: dict[str, Any]) -> dict[str, Any]:
+        return {"data": [{"index": n, "embedding": self.vector(text)} for n, text in enumerate(body["input"])]}
+
+
+@dataclass(frozen=True)
+class Reranker:
+    score: Callable[[str, str], float]
+    """Of the query and one text."""
+
+    def reply(self, body: dict[str, Any]) -> dict[str, Any]:
+        scores = [self.score(body["query"], text) for text in body["documents"]]
+        return {"results": [{"index": n, "relevance_score": score} for n, score in enumerate(scores)]}
+
+
 class ModelServer:
     """The script is a function of the request, or maps each model's name to its answer.
 
-    An answer is a text, a JSON value, a `ToolCall` (or a tuple of them), an `HttpError`, a function that gives one of
-    these, or a list of them, which are given in turn with the last repeated. A token is counted for each four bytes.
+    An answer is a text, a JSON value, a `ToolCall` (or a tuple of them), an `HttpError`, an `Embedder`, a
+    `Reranker`, a function that gives one of these, or a list of them, which are given in turn with the last repeated.
+    A token is counted for each four bytes.
     """
 
     def __init__(self, script: Mapping[str, Any] | Callable[[Request], Any]) -> None:
@@ -92,6 +112,8 @@ class ModelServer:
             answer = answer(request)
         if isinstance(answer, HttpError):
             return answer.status, answer.headers, {"error": {"message": answer.message}}
+        if isinstance(answer, Embedder | Reranker):
+            return 200, {}, answer.reply(request.body) | {"usage": {"total_tokens": len(encode(request.body)) // 4}}
         message = _message(answer, len(request.messages))
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
         usage = {"prompt_tokens": len(encode(request.messages)) // 4, "completion_tokens": len(encode(message)) // 4}

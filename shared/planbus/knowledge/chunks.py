@@ -1,0 +1,68 @@
+"""Documents, and the chunks that they are searched in."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from planbus.knowledge.words import size
+
+if TYPE_CHECKING:
+    from semantic_text_splitter import TextSplitter
+
+PATH = " > "
+HEADING_CHARS = 300
+
+
+class Chunk(Struct, omit_defaults=True, gc=False):
+    heading: str
+    """Its heading path, its question, or what names its row."""
+    text: str
+    summary: str = ""
+    """By a model, or the ways to put its question. Without one, the heading is the summary."""
+    data: dict[str, Any] = {}
+
+    @property
+    def content(self) -> str:
+        """A passage seldom names its own subject, so it is read under its heading."""
+        return self.text if self.text.startswith(self.heading) else f"{self.heading}\n{self.text}"
+
+    @property
+    def whole(self) -> str:
+        """What keywords and a reranker look at."""
+        return f"{self.content}\n{self.summary}" if self.summary else self.content
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """What its two vectors are made of."""
+        return self.summary or self.heading or self.content, self.content
+
+
+class Document(Struct):
+    id: str
+    title: str
+    chunks: list[Chunk]
+
+
+def heading_path(headings: Iterable[str]) -> str:
+    parts = dict.fromkeys(" ".join(heading.split()) for heading in headings)
+    return PATH.join(filter(None, parts))[-HEADING_CHARS:]
+
+
+def split(
+    heading: str, text: str, tokens: int, data: dict[str, Any] | None = None, summary: str = ""
+) -> Iterator[Chunk]:
+    """At paragraphs where it can, then at lines, sentences and words."""
+    if not (text := text.strip()):
+        return
+    length = size(text)
+    pieces = [text] if length <= tokens else _splitter(tokens * len(text) // length).chunks(text)
+    yield from (Chunk(heading, piece, summary, data or {}) for piece in pieces)
+
+
+@cache
+def _splitter(characters: int) -> "TextSplitter":
+    from semantic_text_splitter import TextSplitter
+
+    return TextSplitter(characters)
