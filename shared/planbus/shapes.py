@@ -94,8 +94,10 @@ class Turn(Shape):
     conversation: str
     task_id: str
     message: str
+    at: str
     state: Literal["working", "confirming", "handover", "answered", "failed"]
     text: str
     citations: list[Json]
     cards: list[Json]
     confirm: Json | None
+    by_person: bool

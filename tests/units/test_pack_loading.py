@@ -50,6 +50,6 @@ def test_a_long_prompt_draws_a_warning(tmp_path, length, warned):
 def test_up_gives_a_tools_credentials_to_its_own_agents_alone(tmp_path):
     agents = "agents: {payer: {call: 'json:dumps', tools: [t]}, reader: {call: 'json:dumps'}}\n"
     source = load(tmp_path, agents + TOOL + "{url: '${SHOP}/x', headers: {Authorization: '${PAY}'}}")
-    hidden = {spec.name: spec.hidden for spec in specs({tmp_path: source.pack}, {})}
+    hidden = {spec.name: spec.hidden for spec in specs([source], {})}
     assert [name for name in hidden if "PAY" not in hidden[name]] == ["agent.payer"]
-    assert [name for name in hidden if "PLANBUS_KEY" not in hidden[name]] == ["intake", "orchestrator", "audit"]
+    assert [name for name in hidden if "PLANBUS_KEY" not in hidden[name]] == ["intake", "orchestrator", "audit", "gateway"]

@@ -11,12 +11,14 @@ from planbus_services.cli.output import note, print_json, print_table, say
 
 USUAL_ROWS = 50
 Reveal = Annotated[bool, Option("--reveal", help="Show the values of sensitive fields.")]
+Shadows = Annotated[bool, Option("--shadows", help="Include the copies of tasks that a shadow canary ran.")]
 
 
 def tasks(
     state: Annotated[str | None, Option(help="Only tasks in this state.")] = None,
     task_type: Annotated[str | None, Option("--type", help="Only tasks of this type.")] = None,
     limit: Annotated[int | None, Option(min=1, help=f"[default: {USUAL_ROWS} on a terminal, else all]")] = None,
+    shadows: Shadows = False,
     reveal: Reveal = False,
     data: Data = None,
     as_json: AsJson = False,
@@ -33,7 +35,7 @@ def tasks(
         raise PlanbusError(f"there is no state {state!r}; choose from: {', '.join(State)}")
     cut = USUAL_ROWS if limit is None and sys.stdout.isatty() and not as_json else None
     trail = open_trail(Settings.load(data))
-    listed = trail.latest(state, task_type, limit or cut)
+    listed = trail.latest(state, task_type, limit or cut, shadows=shadows)
     rows = (
         {key: view[key] for key in ("task_id", "task_type", "state", "conclusion", "confidence", "reason")}
         | {"accepted_at": iso_time(item.accepted_at), "updated_at": iso_time(item.updated_at)}
@@ -142,28 +144,14 @@ def why(task_id: TaskId, reveal: Reveal = False, data: Data = None, as_json: AsJ
 
 def status(data: Data = None, as_json: AsJson = False) -> None:
     """Show each service's and agent's backlog: the records that it has not finished."""
-    from planbus.bus.topics import agent_service
+    from planbus.backlogs import backlogs
     from planbus.space import open_space
-    from planbus_services.hosting.services import CORE, ROLES
 
     settings = find_system(data)
 
     async def work() -> list[dict[str, Any]]:
         async with open_space(settings) as space:
-            catalog, topics = space.catalog, space.topics
-            await catalog.catch_up()
-            services: list[tuple[str, str | None, str]] = [(name, None, name) for name in (*CORE, *ROLES)]
-            for name, revision in catalog.current.items():
-                agents = (await catalog.need(revision)).agents
-                services += [(f"agent.{agent}", name, agent_service(name, agent)) for agent in agents]
-            return [
-                {
-                    "service": label,
-                    "pack": pack,
-                    "backlog": await space.bus.backlog(topics.source(name), topics.group(name)),
-                }
-                for label, pack, name in services
-            ]
+            return await backlogs(space)
 
     rows = complete(work())
     if as_json:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from planbus.errors import PlanbusError
+from planbus_services.cli.looking import Shadows
 from planbus_services.cli.options import AsJson, Data, open_trail
 from planbus_services.cli.output import note, print_json, print_table, safe
 from planbus_services.cli.periods import Since, Until, read_period
@@ -20,6 +21,7 @@ def usage(
     ] = None,
     since: Since = None,
     until: Until = None,
+    shadows: Shadows = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
     data: Data = None,
     as_json: AsJson = False,
@@ -38,7 +40,7 @@ def usage(
         raise PlanbusError("choose one of --csv and --json")
     start, end = read_period(since, until)
     groupings = [chosen] if chosen else [[name] for name in DIMENSIONS]
-    records = open_trail(Settings.load(data)).scan(Selection(since=start, until=end))
+    records = open_trail(Settings.load(data)).scan(Selection(since=start, until=end), shadows=shadows)
     tables = list(zip(groupings, usage_by(groupings, map(decode_entry, records)), strict=True))
     rows = [{"by": ",".join(grouping)} | row for grouping, table in tables for row in table]
     if as_json:

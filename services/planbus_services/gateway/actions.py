@@ -37,14 +37,14 @@ class Approval(Answer):
 class Edit(Action):
     plan_hash: str = Field(description="Of the plan that you changed.")
     put: list[shapes.Json] = Field([], description="Whole subtasks, to add or to replace.")
-    remove: list[str] = []
+    remove: list[str] = Field([])
 
 
 class Resolution(Answer):
     how: Literal["answer", "plan", "retry", "skip", "applied"] = "answer"
     conclusion: str | None = None
-    evidence: list[str] = []
-    output: shapes.Json = {}
+    evidence: list[str] = Field([])
+    output: shapes.Json = Field({})
     plan: shapes.Json | None = None
 
 
@@ -52,12 +52,12 @@ class Retry(Body):
     task_id: Annotated[str, Field(min_length=1, max_length=limits.TASK_ID_CHARS)] | None = None
 
 
-async def _open(caller: Caller, task_id: str) -> tuple[Task, Mask]:
+async def opened(caller: Caller, task_id: str) -> tuple[Task, Mask]:
     listed, mask = await find(caller, task_id)
     return await asyncio.to_thread(caller.trail.task, listed.uid), mask
 
 
-async def _act(caller: Caller, task: Task, kind: type[facts.Action], **fields: Any) -> dict[str, Any]:
+async def act(caller: Caller, task: Task, kind: type[facts.Action], **fields: Any) -> dict[str, Any]:
     async with promptly(3 * ANSWER_SECONDS):
         await caller.desk.act(task, kind, **fields)
     return await show_task(caller, task.task_id)
@@ -66,38 +66,38 @@ async def _act(caller: Caller, task: Task, kind: type[facts.Action], **fields: A
 @router.post("/approve", response_model=shapes.Task)
 async def approve(caller: Approver, task_id: str, body: Approval) -> dict[str, Any]:
     """Approve a plan, or one write. It is refused if that has changed since you saw it."""
-    task, _ = await _open(caller, task_id)
+    task, _ = await opened(caller, task_id)
     ticket_id = body.ticket_id or pick_ticket(task, None, None).ticket_id
-    return await _act(caller, task, facts.Approved, ticket_id=ticket_id, subject=body.subject, note=body.note)
+    return await act(caller, task, facts.Approved, ticket_id=ticket_id, subject=body.subject, note=body.note)
 
 
 @router.post("/reject", response_model=shapes.Task)
 async def reject(caller: Approver, task_id: str, body: Answer = Answer()) -> dict[str, Any]:  # noqa: B008
     """Reject one write, which its agent is told of, or anything else, which ends the task."""
-    task, _ = await _open(caller, task_id)
+    task, _ = await opened(caller, task_id)
     ticket_id = body.ticket_id or pick_ticket(task, None, None).ticket_id
-    return await _act(caller, task, facts.Rejected, ticket_id=ticket_id, note=body.note)
+    return await act(caller, task, facts.Rejected, ticket_id=ticket_id, note=body.note)
 
 
 @router.post("/cancel", response_model=shapes.Task)
 async def cancel(caller: Approver, task_id: str, body: Action = Action()) -> dict[str, Any]:  # noqa: B008
     """Stop a task. No new call starts."""
-    task, _ = await _open(caller, task_id)
-    return await _act(caller, task, facts.Cancelled, note=body.note)
+    task, _ = await opened(caller, task_id)
+    return await act(caller, task, facts.Cancelled, note=body.note)
 
 
 @router.post("/edit", response_model=shapes.Task)
 async def edit(caller: Approver, task_id: str, body: Edit) -> dict[str, Any]:
     """Change a plan, before or during its run. It is validated again, and finished work is kept."""
-    task, mask = await _open(caller, task_id)
+    task, mask = await opened(caller, task_id)
     put = _subtasks(body.put, task, mask)
-    return await _act(caller, task, facts.Edited, plan_hash=body.plan_hash, put=put, remove=body.remove, note=body.note)
+    return await act(caller, task, facts.Edited, plan_hash=body.plan_hash, put=put, remove=body.remove, note=body.note)
 
 
 @router.post("/resolve", response_model=shapes.Task)
 async def resolve(caller: Approver, task_id: str, body: Resolution) -> dict[str, Any]:
     """Answer a ticket in one of the ways that its `choices` name."""
-    task, mask = await _open(caller, task_id)
+    task, mask = await opened(caller, task_id)
     fields: dict[str, Any] = {"ticket_id": body.ticket_id or pick_ticket(task, None, None).ticket_id}
     if body.conclusion or body.how == "applied":
         fields["result"] = Result(body.conclusion or "applied", 1.0, body.evidence, body.note, body.output)
@@ -109,13 +109,13 @@ async def resolve(caller: Approver, task_id: str, body: Resolution) -> dict[str,
         except msgspec.ValidationError as error:
             raise HTTPException(422, f"plan: {error}") from None
         fields["plan"].subtasks = _subtasks(body.plan["subtasks"], task, mask)
-    return await _act(caller, task, facts.Resolved, how=body.how, note=body.note, **fields)
+    return await act(caller, task, facts.Resolved, how=body.how, note=body.note, **fields)
 
 
 @router.post("/retry", response_model=shapes.Task)
 async def retry(caller: Approver, task_id: str, body: Retry = Retry()) -> dict[str, Any]:  # noqa: B008
     """Start a linked task that keeps a failed one's finished work. The answer is the new task."""
-    task, _ = await _open(caller, task_id)
+    task, _ = await opened(caller, task_id)
     async with promptly(3 * ANSWER_SECONDS):
         new_id = await caller.desk.retry(task, body.task_id)
     return await show_task(caller, new_id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
@@ -9,13 +10,31 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute, iter_route_contexts
 
 from planbus.telemetry.asgi import Observed
-from planbus_services.gateway import actions, console, sessions, submitting, tasks
+from planbus_services.gateway import (
+    actions,
+    chat,
+    completions,
+    console,
+    keys,
+    knowledge,
+    mcp,
+    operations,
+    packs,
+    releases,
+    sessions,
+    submitting,
+    tasks,
+    webhooks,
+)
 from planbus_services.gateway.access import Allow, Reader
 from planbus_services.gateway.errors import handle_errors
-from planbus_services.gateway.gate import HEALTH, Gate, brings_own_credential
+from planbus_services.gateway.gate import EMBED, HEALTH, Gate, brings_own_credential
 from planbus_services.gateway.site import Site
 
-GROUPS = (sessions, submitting, tasks, actions)
+GROUPS = (
+    sessions, keys, submitting, webhooks, tasks, actions, completions, mcp, chat,
+    packs, knowledge, operations, releases,
+)  # fmt: skip
 
 
 def create_app(site: Site) -> FastAPI:
@@ -46,6 +65,7 @@ def create_app(site: Site) -> FastAPI:
 
     for group in GROUPS:
         app.include_router(group.router)
+    app.mount(EMBED + "{token}", console.Assets(directory=Path(__file__).with_name("console") / "static"))
     console.mount(app)
     for method, path, rules in routes_of(app):
         assert rules or brings_own_credential(path), f"{method} {path} must take a caller, such as `Reader`"

@@ -7,6 +7,7 @@ from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from planbus import webhooks
 from planbus.core.limits import KIB, MIB
 from planbus.tokens import PREFIX, hash_of
 from planbus_services.gateway.access import Caller
@@ -16,7 +17,7 @@ from planbus_services.gateway.site import Site
 
 HEALTH, SIGN_IN, WEBHOOKS, EMBED = "/healthz", "/sign-in", "/v1/webhooks/", "/embed/"
 FOR_OTHER_SITES = (EMBED, "/v1/chat", "/v1/models")
-BODY_BYTES, UPLOAD_BYTES, WEBHOOK_BYTES, VISITOR_BYTES = 4 * MIB, 100 * MIB, 25 * MIB, 64 * KIB
+BODY_BYTES, UPLOAD_BYTES, VISITOR_BYTES = 4 * MIB, 100 * MIB, 64 * KIB
 
 POLICY = (
     "default-src 'self'; style-src 'self' 'nonce-{}'; style-src-attr 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -59,18 +60,22 @@ class Gate:
 
         if shared and request.method == "OPTIONS" and "access-control-request-method" in request.headers:
             await send_with_headers({"type": "http.response.start", "status": 204, "headers": []})
-            return await send({"type": "http.response.body"})
+            await send({"type": "http.response.body"})
+            return
         try:
             limited = _limited(request, receive, await self._admit(request, path))
         except HTTPException as error:
-            return await (await answer_error(request, error))(scope, receive, send_with_headers)
-        await self._app(scope, limited, send_with_headers)
+            await (await answer_error(request, error))(scope, receive, send_with_headers)
+        else:
+            await self._app(scope, limited, send_with_headers)
 
     async def _admit(self, request: Request, path: str) -> int:
         """Gives the most that the body may have."""
         site = self._site
         if brings_own_credential(path):
-            return WEBHOOK_BYTES if path.startswith(WEBHOOKS) else VISITOR_BYTES
+            if path != HEALTH:
+                site.stranger_requests.spend(request.client.host if request.client else "")
+            return webhooks.BODY_BYTES if path.startswith(WEBHOOKS) else VISITOR_BYTES
         caller = request.state.caller = self._identify(request, path)
         (site.visitor_requests if caller.visitor else site.requests).spend(caller.id)
         if caller.can("editor") and request.headers.get("content-type", "").startswith("multipart/"):

@@ -1,20 +1,22 @@
 """Where the gateway listens, and its limits: `PLANBUS_GATEWAY_*` variables."""
 
+import json
 import socket
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import Field
+from pydantic_settings import SettingsConfigDict, SettingsError
 
 from planbus.errors import PlanbusError
+from planbus.settings import Variables
 
 PREFIX = "PLANBUS_GATEWAY_"
 USUAL_PORT = 8700
 
 
-class GatewaySettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
+class GatewaySettings(Variables):
+    model_config = SettingsConfigDict(env_prefix=PREFIX)
 
     host: str = "127.0.0.1"
     port: int | None = Field(None, ge=0, le=65535)
@@ -24,7 +26,7 @@ class GatewaySettings(BaseSettings):
     """Requests a second for each token, at each replica."""
     visitor_messages: float = Field(30, gt=0)
     """Messages a minute for each visitor, at each replica."""
-    folders: dict[str, Path] = {}
+    folders: dict[str, Path] = Field({})
     """The folder of each pack, by name."""
     fd: int | None = None
     """A listening socket, which the replicas under `planbus up` share."""
@@ -32,12 +34,13 @@ class GatewaySettings(BaseSettings):
     @classmethod
     def from_environment(cls) -> Self:
         try:
-            return cls()
+            return super().from_environment()
         except SettingsError:
             raise PlanbusError(f'{PREFIX}FOLDERS must be JSON, such as {{"disputes": "/packs/disputes"}}') from None
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise PlanbusError(f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}") from None
+
+    def as_variables(self, *names: str) -> dict[str, str]:
+        values = self.model_dump(mode="json", include=set(names))
+        return {PREFIX + name.upper(): json.dumps(value) for name, value in values.items()}
 
     def listen(self, usual_port: int = USUAL_PORT) -> socket.socket:
         if self.fd is not None:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import HTTPException
 
@@ -17,7 +18,9 @@ from planbus_services.gateway.passes import Passes
 from planbus_services.gateway.rates import Rate
 from planbus_services.gateway.settings import GatewaySettings
 
-VISITOR_RATE = 20
+T = TypeVar("T")
+
+VISITOR_RATE, STRANGER_RATE = 20, 50
 
 
 class Site:
@@ -27,12 +30,19 @@ class Site:
         self.changes = Changes(trail)
         self.requests = Rate(settings.rate, 10 * settings.rate, "requests")
         self.visitor_requests = Rate(VISITOR_RATE, 10 * VISITOR_RATE, "requests")
+        self.stranger_requests = Rate(STRANGER_RATE, 10 * STRANGER_RATE, "requests")
         self.visitor_messages = Rate(settings.visitor_messages / 60, settings.visitor_messages, "messages")
         self.streams: Counter[str] = Counter()
         self.stopping = asyncio.Event()
         self.closing = AsyncExitStack()
         self.kept: dict[str, Any] = {}
         """What a group of routes keeps between requests."""
+
+    def keep(self, name: str, make: Callable[[], T]) -> T:
+        if name not in self.kept:
+            self.kept[name] = make()
+        made: T = self.kept[name]
+        return made
 
     def folders(self) -> dict[str, Path]:
         return self.settings.folders

@@ -27,6 +27,7 @@ from planbus_services.gateway.tasks import show_task
 
 LONGEST_WAIT_SECONDS = 600
 TASK = msgspec.json.schema(Submission)["$defs"]["Submission"] | {"required": []}
+Wait = Annotated[float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait for its outcome.")]
 
 router = api("tasks")
 
@@ -38,12 +39,7 @@ router = api("tasks")
     responses={200: {"model": shapes.Task, "description": "It has ended, or waits for a person"}},
     openapi_extra={"requestBody": {"required": True, "content": {"application/json": {"schema": TASK}}}},
 )
-async def submit_task(
-    caller: Submitter,
-    request: Request,
-    response: Response,
-    wait: Annotated[float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait for its outcome.")] = 0,
-) -> dict[str, Any]:
+async def submit_task(caller: Submitter, request: Request, response: Response, wait: Wait = 0) -> dict[str, Any]:
     """Submit a task, bare or as a CloudEvent. The same task sent again runs once. Without an ID, it is given one."""
     answer = await run(caller, out_of_event(await request.json()), wait)
     response.status_code = 200 if "state" in answer else 202
@@ -55,12 +51,15 @@ async def run(caller: Caller, value: Any, wait: float) -> dict[str, Any]:
     if not wait:
         return {"task_id": (await publish(caller.site, value))[0].task_id}
     with holding(caller):
-        task, stale = await publish(caller.site, value)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(wait):
-                listed = await caller.site.changes.until(task.task_id, lambda now: now.uid != stale and now.at_rest)
-            await asyncio.to_thread(_is_a_repeat, caller.trail, task, listed)  # another may have taken the ID first
-            return await show_task(caller, task.task_id)
+        return await settled(caller, *await publish(caller.site, value), wait)
+
+
+async def settled(caller: Caller, task: Submission, stale: str | None, wait: float) -> dict[str, Any]:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(wait):
+            listed = await caller.site.changes.until(task.task_id, lambda now: now.uid != stale and now.at_rest)
+        await asyncio.to_thread(_is_a_repeat, caller.trail, task, listed)  # another may have taken the ID first
+        return await show_task(caller, task.task_id)
     return {"task_id": task.task_id}
 
 

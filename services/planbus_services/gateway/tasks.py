@@ -40,6 +40,7 @@ class TaskQuery(Paging):
     task_type: str | None = Field(None, max_length=200)
     since: datetime | None = None
     until: datetime | None = None
+    shadows: bool = Field(False, description="Include the copies of tasks that a shadow canary ran.")
 
 
 def revealing(caller: Caller, reveal: bool) -> bool:
@@ -61,7 +62,7 @@ async def find(caller: Caller, task_id: str, reveal: bool = False) -> tuple[List
 async def list_tasks(caller: Reader, query: Annotated[TaskQuery, Query()]) -> dict[str, Any]:
     """Search and filter tasks, the latest first."""
     words = sorted(set(fold_case(query.q).split()), key=len, reverse=True)
-    wanted = Filter(words, query.state, query.task_type, in_ms(query.since), in_ms(query.until))
+    wanted = Filter(words, query.state, query.task_type, in_ms(query.since), in_ms(query.until), query.shadows)
     at, _, uid = (query.cursor or "").partition(".")
     after, reveal = (int(at), uid) if uid else None, revealing(caller, query.reveal)
     return await asyncio.to_thread(list_page, caller.trail, wanted, after, query.limit, reveal)

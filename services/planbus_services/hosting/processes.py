@@ -6,16 +6,21 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from planbus import needs
 from planbus.bus.topics import agent_service
-from planbus.core.pack import Pack
 from planbus.environment import credentials, variables
+from planbus.pack.loading import PackFolder
 from planbus.settings import Settings
+from planbus_services.gateway.settings import GatewaySettings
 from planbus_services.hosting.services import CORE, ROLES
 from planbus_services.hosting.serving import SUPERVISOR
+
+GATEWAY = "gateway"
 
 
 @dataclass(frozen=True)
@@ -27,12 +32,17 @@ class Spec:
     """The environment variables that it does not inherit."""
 
 
-def specs(packs: Mapping[Path, Pack], replicas: Mapping[str, int]) -> Iterator[Spec]:
-    """Only a tool's own agents get its credentials, and no worker gets the key or the database."""
-    tools = [tool for pack in packs.values() for tool in pack.tools.values()]
-    models = [model for pack in packs.values() for model in pack.models.values()]
+def specs(sources: Sequence[PackFolder], replicas: Mapping[str, int]) -> Iterator[Spec]:
+    """Only a tool's own agents get its credentials, and no worker gets the key or the database.
+
+    A pack may come in several revisions, and then an agent gets what it needs in any of them.
+    """
+    packs = [source.pack for source in sources]
+    tools = [tool for pack in packs for tool in pack.tools.values()]
+    models = [model for pack in packs for model in pack.models.values()]
     of_models = {model.api_key_env for model in models}.union(*(variables(m.model, m.base_url) for m in models))
-    secrets = set[str]().union(*map(credentials, tools)) - of_models
+    of_webhooks = {webhook.secret_env for pack in packs for webhook in pack.webhooks.values()}
+    secrets = of_webhooks.union(*map(credentials, tools)) - of_models
     addresses = variables(*(tool.http.url for tool in tools if tool.http)) - of_models
     private = {"PLANBUS_KEY", "PLANBUS_DATABASE", "PLANBUS_DATA"}
 
@@ -41,21 +51,20 @@ def specs(packs: Mapping[Path, Pack], replicas: Mapping[str, int]) -> Iterator[S
 
     for name in CORE:
         yield from copies(name, name, (name,), secrets | addresses | of_models)
+    yield from copies(GATEWAY, GATEWAY, (GATEWAY,), (secrets | addresses).difference(*map(needs.of_gateway, packs)))
     for name in ROLES:
         yield from copies(name, name, (name,), secrets | addresses | private)
-    for folder, pack in packs.items():
-        for name, agent in pack.agents.items():
-            own = [pack.tools[tool] for tool in agent.tools]
-            for tool in own:
-                if tool.fallback and pack.tools[tool.fallback] not in own:
-                    own.append(pack.tools[tool.fallback])
-            hidden = secrets.difference(*map(credentials, own)) | private
-            arguments = ("agent", "--pack", str(folder), "--agent", name)
-            yield from copies(f"agent.{name}", agent_service(pack.name, name), arguments, hidden)
+    own: defaultdict[tuple[Path, str, str], set[str]] = defaultdict(set)
+    for source, pack in zip(sources, packs, strict=True):
+        for name in pack.workers:
+            own[source.folder, pack.name, name] |= needs.of_agent(pack, name)
+    for (folder, pack_name, name), needed in own.items():
+        arguments = ("agent", f"--pack={folder}", f"--agent={name}")
+        yield from copies(f"agent.{name}", agent_service(pack_name, name), arguments, secrets - needed | private)
 
 
 class Process:
-    def __init__(self, spec: Spec, settings: Settings) -> None:
+    def __init__(self, spec: Spec, settings: Settings, gateway: GatewaySettings) -> None:
         self.spec, self.started = spec, time.monotonic()
         self.log = settings.data / "logs" / f"{spec.instance}.log"
         self.log.parent.mkdir(exist_ok=True)
@@ -66,14 +75,19 @@ class Process:
             "PLANBUS_REDIS": str(settings.redis),
             "PLANBUS_DATABASE": settings.database_url,
             "PLANBUS_DATA": str(settings.data.resolve()),
+            "PLANBUS_KNOWLEDGE": settings.knowledge_location,
             "PLANBUS_INSTANCE": f"{spec.instance}.{settings.instance}",
             SUPERVISOR: str(theirs.fileno()),
         }
+        sockets = [theirs.fileno()]
+        if spec.name == GATEWAY and gateway.fd is not None:
+            environment |= gateway.as_variables("fd", "folders")
+            sockets.append(gateway.fd)
         with theirs, self.log.open("ab") as log:
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-m", "planbus_services.cli", "serve", *spec.arguments],
                 env={name: value for name, value in environment.items() if name not in spec.hidden},
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, pass_fds=[theirs.fileno()], start_new_session=True,
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, pass_fds=sockets, start_new_session=True,
             )  # fmt: skip
         self.pid = self._child.pid
 

@@ -45,6 +45,10 @@ class Mask:
         *clipped, last = self._pattern.sub(HIDDEN, text).split("…")
         return "…".join([*map(self._without_stump, clipped), last])
 
+    def unfinished(self, text: str) -> str:
+        """A text that is still being written, and may end in the first part of a value."""
+        return self.text(f"{text}…").removesuffix("…")
+
     def _without_stump(self, text: str) -> str:
         """The machine clips long texts, and may do so in the middle of a value."""
         start = len(text)

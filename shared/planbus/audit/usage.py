@@ -52,6 +52,12 @@ class Tally:
         if run.ms is not None:
             self.latencies[run.ms if run.ms < 1000 else round(run.ms, 3 - len(str(run.ms)))] += 1
 
+    def merge(self, other: "Tally") -> None:
+        for name in ("tasks", "needed_person", "model_calls", "tool_calls", "failures"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.usage.add(other.usage)
+        self.latencies.update(other.latencies)
+
     def percentile(self, percent: int) -> int | None:
         left = self.latencies.total() * percent
         for ms, count in sorted(self.latencies.items()):
@@ -69,9 +75,28 @@ class Tally:
         return dict(zip(MEASURES, values, strict=True))
 
 
+Table = defaultdict[tuple[str, ...], Tally]
+
+
 def usage_by(groupings: Sequence[Sequence[str]], entries: Iterable[Entry]) -> list[list[dict[str, Any]]]:
+    return list(map(rows_of, groupings, tally(groupings, entries)))
+
+
+def rows_of(dimensions: Sequence[str], table: Table) -> list[dict[str, Any]]:
+    return [dict(zip(dimensions, key, strict=True)) | table[key].measures() for key in sorted(table)]
+
+
+def merged(tables: Iterable[Table]) -> Table:
+    whole: Table = defaultdict(Tally)
+    for table in tables:
+        for key, part in table.items():
+            whole[key].merge(part)
+    return whole
+
+
+def tally(groupings: Sequence[Sequence[str]], entries: Iterable[Entry]) -> list[Table]:
     """A table for each grouping, in one pass. The entries come task by task."""
-    tables: list[defaultdict[tuple[str, ...], Tally]] = [defaultdict(Tally) for _ in groupings]
+    tables: list[Table] = [defaultdict(Tally) for _ in groupings]
     for _, of_task in groupby(entries, lambda entry: entry.uid):
         story = list(of_task)
         labels = {"task_type": story[-1].task_type, "day": iso_time(story[0].at)[:10]}
@@ -86,10 +111,7 @@ def usage_by(groupings: Sequence[Sequence[str]], entries: Iterable[Entry]) -> li
             for key in touched:
                 table[key].tasks += 1
                 table[key].needed_person += needed_person
-    return [
-        [dict(zip(dimensions, key, strict=True)) | table[key].measures() for key in sorted(table)]
-        for dimensions, table in zip(groupings, tables, strict=True)
-    ]
+    return tables
 
 
 def _runs(dimensions: Sequence[str], story: list[Entry], commands: list[Run]) -> list[Run]:

@@ -19,7 +19,7 @@ from planbus.core.task import Task
 from planbus.core.views import view
 from planbus.errors import PlanbusError
 from planbus.trail.database import as_column, from_column
-from planbus.trail.schema import history, revisions, tasks
+from planbus.trail.schema import LIVE, history, revisions, tasks
 
 CHUNK = 500
 NO_START = "the start of this task's history is not in the database; `planbus audit rebuild` restores it"
@@ -82,8 +82,10 @@ class Trail:
             for uid, name, kind, state, *rest in rows
         ]
 
-    def latest(self, state: str | None = None, task_type: str | None = None, limit: int | None = None) -> list[Listed]:
-        query = self.newest_first.limit(limit)
+    def latest(
+        self, state: str | None = None, task_type: str | None = None, limit: int | None = None, *, shadows: bool = True
+    ) -> list[Listed]:
+        query = self.newest_first.where(shadows or LIVE).limit(limit)
         if state:
             query = query.where(tasks.c.state == state)
         if task_type:
@@ -111,9 +113,9 @@ class Trail:
     def entries(self, uid: str, start: int = 0) -> list[Entry]:
         return [decode_entry(record) for record in self.records(uid, start)]
 
-    def scan(self, wanted: Selection) -> Iterator[bytes]:
+    def scan(self, wanted: Selection, *, shadows: bool = True) -> Iterator[bytes]:
         """Records, task by task, as they stood at one moment. It cannot tell which agents a task used."""
-        tests = [tasks.c.space == self.space]
+        tests = [tasks.c.space == self.space, *([] if shadows else [LIVE])]
         if wanted.task_id is not None:
             tests.append(tasks.c.task_id == as_column(wanted.task_id))
         if wanted.since is not None:

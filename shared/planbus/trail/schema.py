@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Table, Text, text
 
-HEAD = "0002"
+HEAD = "0001"
 
 WAITING = text("state = 'WAITING_APPROVAL'")
 
@@ -32,6 +32,9 @@ tasks = Table(
     Index("tasks_in_order", "space", "accepted_at", "uid"),
     Index("tasks_waiting", "space", "accepted_at", "uid", sqlite_where=WAITING, postgresql_where=WAITING),
 )
+
+LIVE = ~tasks.c.uid.endswith("s")
+"""Not a canary's shadow. Its uid tells, where its ID would not: anyone may choose an ID."""
 
 revisions = Table(
     "revisions",

@@ -8,7 +8,7 @@ from sqlalchemy import func, literal, select, tuple_
 from planbus.core.states import State
 from planbus.trail.database import as_column
 from planbus.trail.reading import Listed, Trail
-from planbus.trail.schema import tasks
+from planbus.trail.schema import LIVE, tasks
 
 Place = tuple[int, str]
 """When a task was accepted, and its uid."""
@@ -22,10 +22,13 @@ class Filter:
     task_type: str | None = None
     since: int | None = None
     until: int | None = None
+    shadows: bool = False
 
 
 def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[Listed]:
     tests = [tasks.c.words.contains(word, autoescape=True) for word in wanted.words]
+    if not wanted.shadows:
+        tests.append(LIVE)
     if wanted.states:
         # Written into the statement: a database uses a partial index only for a value that it can see.
         tests.append(tasks.c.state.in_([literal(str(state), literal_execute=True) for state in set(wanted.states)]))
@@ -41,6 +44,6 @@ def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[
 
 
 def count_states(trail: Trail) -> dict[str, int]:
-    query = select(tasks.c.state, func.count()).where(tasks.c.space == trail.space).group_by(tasks.c.state)
+    query = select(tasks.c.state, func.count()).where(tasks.c.space == trail.space, LIVE).group_by(tasks.c.state)
     with trail.engine.connect() as connection:
-        return {state: count for state, count in connection.execute(query)}
+        return dict(connection.execute(query).tuples().all())

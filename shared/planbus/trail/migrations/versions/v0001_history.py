@@ -1,7 +1,7 @@
 """History, tasks and revisions."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Text, text
 
 revision = "0001"
 down_revision = None
@@ -23,7 +23,11 @@ def upgrade() -> None:
         Column("state", Text, nullable=False),
         Column("blocked", Boolean, nullable=False),
         Column("seq", Integer, nullable=False),
-        Column("accepted_at", BigInteger, nullable=False, index=True),
+        Column("accepted_at", BigInteger, nullable=False),
         Column("updated_at", BigInteger, nullable=False),
+        Column("words", Text),
     )
+    in_order, waiting = ["space", "accepted_at", "uid"], text("state = 'WAITING_APPROVAL'")
+    op.create_index("tasks_in_order", "tasks", in_order)
+    op.create_index("tasks_waiting", "tasks", in_order, sqlite_where=waiting, postgresql_where=waiting)
     op.create_table("revisions", Column("revision", Text, primary_key=True), Column("pack", Text, nullable=False))
