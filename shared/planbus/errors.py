@@ -6,7 +6,14 @@ class PlanbusError(Exception):
 
 
 class ToolError(Exception):
-    """A tool said no, and nothing happened. A model is shown the message, and can try something else."""
+    """A tool said no, and nothing happened. A model is shown the message, and can try something else.
+
+    `rejected` says that the no was a person's, who was asked to approve the write.
+    """
+
+    def __init__(self, message: str = "", *, rejected: bool = False) -> None:
+        super().__init__(message)
+        self.rejected = rejected
 
 
 class DependencyError(Exception):

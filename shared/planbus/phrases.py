@@ -1,10 +1,14 @@
-"""The few things that planbus itself says to a visitor, in the language of their message."""
+"""What planbus and a pack say to a visitor, in the language of their message."""
 
 import re
+from typing import TYPE_CHECKING, Literal
 
-from planbus.core.pack import Pack
+if TYPE_CHECKING:
+    from planbus.core.pack import Pack
 
-_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+Language = Literal["en", "zh"]
+
+_HAN, _WORD = re.compile(r"[\u4e00-\u9fff]"), re.compile(r"[a-zA-Z]+")
 _PHRASES = {
     "unknown": (
         "I could not find an answer to that, so I have passed it to a person.",
@@ -15,6 +19,16 @@ _PHRASES = {
 }
 
 
-def phrase(name: str, message: str, pack: Pack) -> str:
+def language_of(message: object) -> Language:
+    """By weight, since a name in either language may stand in a sentence of the other."""
+    text = message[:1000] if isinstance(message, str) else ""
+    return "zh" if len(_HAN.findall(text)) >= max(len(_WORD.findall(text)), 1) else "en"
+
+
+def translated(text: str, message: object, pack: "Pack") -> str:
+    return pack.translations.get(language_of(message), {}).get(text, text)
+
+
+def phrase(name: str, message: str, pack: "Pack") -> str:
     own = pack.chat.handover if pack.chat and name != "failed" else ""
-    return own or _PHRASES[name][bool(_CHINESE.search(message))]
+    return translated(own, message, pack) if own else _PHRASES[name][language_of(message) == "zh"]

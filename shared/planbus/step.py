@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 from planbus.clock import now_ms
 from planbus.core.plans import ANSWERED, HANDOVER, Result
 from planbus.knowledge.hits import Hit
+from planbus.phrases import Language, language_of, translated
 
 if TYPE_CHECKING:
-    from planbus.dates import DateRange, Dates
+    from planbus.core.pack import Pack
+    from planbus.dates import DateRange
 
 
 class Caller(Protocol):
@@ -41,7 +43,7 @@ class Step:
     caller: Caller | None = field(default=None, repr=False)
     at: int = field(default_factory=now_ms)
     """The task's own time, in milliseconds since 1970."""
-    calendar: "Dates | None" = field(default=None, repr=False)
+    pack: "Pack | None" = field(default=None, repr=False)
 
     def call_tool(self, name: str, /, **arguments: Any) -> Any:
         """The reply of one of this agent's tools."""
@@ -73,7 +75,7 @@ class Step:
         """When the task was accepted, in the pack's time zone. It is the same in every attempt."""
         from planbus.dates import Dates, local_time
 
-        return local_time(self.at, self.calendar or Dates())
+        return local_time(self.at, self.pack.dates if self.pack else Dates())
 
     @property
     def today(self) -> date:
@@ -82,7 +84,16 @@ class Step:
     def dates(self, text: str) -> list["DateRange"]:
         from planbus.dates import find_dates
 
-        return find_dates(text, self.today, self.calendar)
+        return find_dates(text, self.today, self.pack.dates if self.pack else None)
+
+    @property
+    def language(self) -> Language:
+        """That of the `message` in its data."""
+        return language_of(self.data.get("message"))
+
+    def translated(self, text: str) -> str:
+        """By the pack's `translations`. A text that they lack stays as it is."""
+        return translated(text, self.data.get("message"), self.pack) if self.pack else text
 
     def answer(self, text: str, citations: Iterable[Hit] = (), cards: list[dict[str, Any]] | None = None) -> Result:
         """The result of a chat turn. In the text, [1] is the first citation."""

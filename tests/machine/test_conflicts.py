@@ -83,6 +83,13 @@ def test_the_planner_cannot_overrule_its_agents():
     assert (task.outcome, task.ticket["kind"]) == (None, "conflict")
 
 
+def test_a_playbook_keeps_its_output_when_the_planner_words_the_answer():
+    task = playbook(step("a"), conclusions=CONCLUSIONS, uses=["planner"])
+    task.finish("a", "buyer", output={"ticket": 7})
+    task.finish("Conclude", "buyer", output={"ticket": 0, "text": "The buyer signed."})
+    assert task.outcome["output"] == {"ticket": 7, "text": "The buyer signed."}
+
+
 def test_ten_subtasks_need_no_digest():
     task = planned(*(step(f"s{number}") for number in range(10)))
     for name in list(task.open):

@@ -55,3 +55,13 @@ def test_a_person_is_asked_about_an_unknown_write_unless_it_is_repeatable():
     assert (list(task.open), task.ticket["kind"], task.ticket["subject"]) == (["b"], "unknown_write", "ka")
     task.resolve("applied")
     assert task.open["a"]["writes"]["made"]["ka"]["status"] == "done"
+
+
+def test_after_a_loss_only_a_subtask_that_never_began_to_write_gets_the_new_epoch():
+    task = playbook(step("a", agent="payer"), step("b", agent="payer"), approval="never")
+    news = [bool(task.reply("a", "Progressed", writing=writing)) for writing in (False, True, True)]
+    assert news == [True, True, False]
+    for name in "ab":
+        task.reply(name, "Paused", write=refund("k"), reason="", lost=True, epoch="new")
+    assert [task.open[name]["writes"] for name in "ab"] == [{"epoch": "e1", "begun": True}, {"epoch": "new"}]
+    assert not task.tickets

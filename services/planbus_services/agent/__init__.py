@@ -14,6 +14,7 @@ from planbus.worker.worker import Worker
 from planbus_services.agent.declared import run_expression, run_retrieval, run_tool
 from planbus_services.agent.function import run_function
 from planbus_services.agent.model import run_model
+from planbus_services.agent.translating import translate_cards
 from planbus_services.agent.work import Work
 
 KINDS = {
@@ -60,4 +61,6 @@ class SubAgent(Worker):
         except ExpressionError as error:
             raise PlanbusError(str(error)) from None
         result.conclusion = as_listed(result.conclusion, run.task_type.conclusions)
+        if pack.translations:
+            translate_cards(result.output, command.data.get("message"), pack)
         return run.reply(Finished, result=result)

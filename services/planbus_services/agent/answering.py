@@ -58,7 +58,7 @@ class Answering:
             for error in work.run.host.shared(key, lambda: validator_for(schema)).iter_errors(result.output):
                 where = ".".join(map(str, ["output", *error.instance_path]))
                 raise BadAnswerError(f"{where}: {limits.clip(error.message, 300)}")
-        return check_result(result, task_type.min_confidence)
+        return check_result(result, task_type.min_confidence, work.conclusions)
 
     def _as_prose(self, written: str) -> Result:
         text = without_thinking(written).strip()

@@ -5,13 +5,20 @@ from typing import Any
 
 from planbus.knowledge.hits import Hit
 from planbus.models.answers import BadAnswerError
+from planbus.worker.roles import given
 
 _MARK = re.compile(r"`[^`]*`|[\[【]([1-9]\d{0,2}(?: ?[,，、] ?\d{1,3})*)[\]】]")
 _UNFINISHED_MARK = re.compile(r"[\[【][\d ,，、]*$")
 
 
 def as_offered(passages: list[Hit]) -> list[dict[str, Any]]:
-    return [{"n": n, "from": hit.heading or hit.document, "text": hit.text} for n, hit in enumerate(passages, 1)]
+    return [_offered(n, hit) for n, hit in enumerate(passages, 1)]
+
+
+def _offered(n: int, hit: Hit) -> dict[str, Any]:
+    """A sheet's row spells its columns out in its text, so those are not sent twice."""
+    data = {name: value for name, value in hit.data.items() if f"{name}: {value}" not in hit.text}
+    return given({"n": n, "from": hit.document, "heading": hit.heading, "text": hit.text, "data": data})
 
 
 def without_marks(text: str) -> str:

@@ -27,7 +27,7 @@ async def run_function(work: Work) -> Result:
         tuple(command.disputed),
         Caller(work),
         command.at,
-        run.pack.dates,
+        run.pack,
     )
     returned = await invoke(run, function, step)
     if (cards := work.cards) and isinstance(returned, Result):

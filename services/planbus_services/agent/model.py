@@ -79,7 +79,8 @@ def _asked_of_tools(work: Work, in_context: str) -> str:
 def _schema(work: Work) -> Json | None:
     if work.agent.answer == "text":
         return None
+    schema = result_schema(work.conclusions) if work.agent.conclusions else SCHEMA
     if not work.agent.output:
-        return SCHEMA
-    properties = SCHEMA["properties"] | {"output": work.agent.output}
-    return SCHEMA | {"properties": properties, "required": [*SCHEMA["required"], "output"]}
+        return schema
+    properties = schema["properties"] | {"output": work.agent.output}
+    return schema | {"properties": properties, "required": [*schema["required"], "output"]}

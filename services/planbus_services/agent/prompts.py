@@ -28,7 +28,9 @@ def system_prompt(work: Work, *, cites: bool) -> str:
             f"If you cannot answer, or the user asks for a person, write only {GIVE_UP}."
         )
         return "\n".join(lines).lstrip()
-    if conclusions:
+    if agent.conclusions:
+        lines.append(f"Conclude with one of: {', '.join(agent.conclusions)}.")
+    elif conclusions:
         choices = ", ".join(conclusions)
         lines.append(f"If your evidence decides the case, conclude with one of: {choices}. If not, state your finding.")
     if cites and agent.grounded:

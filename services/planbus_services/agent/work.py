@@ -12,6 +12,7 @@ from planbus.core.commands import Execute
 from planbus.core.expressions import fill_text
 from planbus.core.machine.results import SKIPPED_RESULT
 from planbus.core.pack import Agent, Search
+from planbus.core.plans import HANDOVER
 from planbus.errors import PlanbusError
 from planbus.knowledge.hits import Hit
 from planbus.tools.toolbox import Toolbox
@@ -44,6 +45,12 @@ class Work:
             return fill_text(self.agent.query, self.scope)
         message = self.command.data.get("message")
         return message if isinstance(message, str) else self.command.objective
+
+    @property
+    def conclusions(self) -> list[str]:
+        """What a model may conclude. With none, anything."""
+        agent = self.agent
+        return [*agent.conclusions, HANDOVER] if agent.conclusions and agent.knowledge else agent.conclusions
 
     # Tools
 

@@ -56,3 +56,5 @@ class Writes(Struct, omit_defaults=True):
     made: dict[str, Call] = {}
     grants: dict[str, str] = {}
     """The writes that a person allowed, by key, each with the epoch at that moment."""
+    begun: bool = False
+    """Whether a worker has said that it is about to write."""

@@ -91,6 +91,9 @@ class Reply(Fact, kw_only=True):
 class Progressed(Reply, kw_only=True):
     """The command is still running. It may bring the first calls of a long log."""
 
+    writing: bool = False
+    """Its subtask's first write follows, and goes out only once this fact is on the bus."""
+
 
 class PlanProposed(Reply, kw_only=True):
     plan: ExecutionPlan
@@ -109,6 +112,8 @@ class Paused(Reply, kw_only=True):
 
     write: Call
     reason: str
+    lost: bool = False
+    """It needs no person yet: the key store has lost records, and the facts tell whether any was of a write."""
 
 
 class Stopped(Reply, kw_only=True):

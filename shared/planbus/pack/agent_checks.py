@@ -11,7 +11,7 @@ from planbus.tools.schemas import validator_for
 
 LONGEST_PROMPT = 800
 _REACH = {"tools", "required_tools", "knowledge", "memory"}
-_PROMPTING = {"prompt", "user_prompt", "answer", "output", "history", "grounded"}
+_PROMPTING = {"prompt", "user_prompt", "answer", "conclusions", "output", "history", "grounded"}
 KEYS_OF: dict[Kind, set[str]] = {
     "model": _REACH | _PROMPTING | {"model", "max_steps", "query"},
     "function": _REACH | {"call"},
@@ -70,9 +70,10 @@ def _need_errors(key: Key, agent: Agent, pack: Pack) -> Iterator[Problem]:
             yield (*key, setting), f"this reads the context's {field!r}; add it to the agent's `fields`"
     if agent.memory == "write" and "remember" in agent.tools:
         yield (*key, "tools"), "`memory: write` gives it a tool named 'remember'; rename the pack's own"
-    if agent.output and agent.answer == "text":
-        yield (*key, "output"), "an agent with `answer: text` writes no `output` of its own; remove one of the two"
-    elif agent.output:
+    for setting in ("conclusions", "output") if agent.answer == "text" else ():
+        if getattr(agent, setting):
+            yield (*key, setting), f"an agent with `answer: text` has no `{setting}` of its own; remove one of the two"
+    if agent.output:
         try:
             validator_for(agent.output)
         except ValueError as error:

@@ -1,5 +1,7 @@
 """The rolling digest, and the final answer."""
 
+from msgspec import structs
+
 from planbus.core.limits import clip
 from planbus.core.machine import jobs
 from planbus.core.machine.decision import Decision
@@ -49,8 +51,12 @@ def conclude(d: Decision) -> None:
         succeed(d, _last_result(d))
 
 
+def _agreeing(d: Decision) -> list[Result]:
+    return [result for _, result in findings(d.task) if result.conclusion == d.task.agreed]
+
+
 def _agreement(d: Decision) -> Result:
-    agreeing = [result for _, result in findings(d.task) if result.conclusion == d.task.agreed]
+    agreeing = _agreeing(d)
     evidence = dict.fromkeys(line for result in agreeing for line in result.evidence)
     return Result(
         conclusion=agreeing[-1].conclusion,
@@ -73,6 +79,10 @@ def _last_result(d: Decision) -> Result | None:
 def concluded(d: Decision, result: Result) -> None:
     task = d.task
     if result.confidence >= d.type.min_confidence and task.agreed in (None, result.conclusion):
+        if d.type.playbook and (
+            agreeing := _agreeing(d)
+        ):  # the planner words the answer, and the playbook made its data
+            result = structs.replace(result, output=result.output | agreeing[-1].output)
         succeed(d, result)
         return
     task.draft = result

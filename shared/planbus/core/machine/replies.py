@@ -22,7 +22,8 @@ def awaited(task: Task, fact: Reply) -> Job | None:
     if job is None or job.turn != fact.turn or job.due:
         return None
     if isinstance(fact, Progressed) and job.started and all(call.key in job.reported for call in fact.calls):
-        return None
+        writes = task.writes.get(job.node)
+        return job if fact.writing and writes and not writes.begun else None
     return job
 
 
@@ -36,6 +37,8 @@ def replied(d: Decision, job: Job, fact: Reply) -> None:
             jobs.show(d, job, IN_PROGRESS, "a worker started it")
     if isinstance(fact, Progressed):
         job.reported += tuple(call.key for call in fact.calls)
+        if fact.writing and job.node in task.writes:
+            task.writes[job.node].begun = True
         return
     del task.jobs[job.run]
     job.turn, job.reported = job.turn + 1, ()
@@ -49,6 +52,8 @@ def replied(d: Decision, job: Job, fact: Reply) -> None:
         planning.propose(d, fact.plan)
     elif isinstance(fact, PlanChecked) and job.kind == "validate":
         planning.checked(d, fact.verdict)
+    elif isinstance(fact, Paused) and fact.lost and job.node in task.writes:
+        _after_a_loss(d, job, fact.epoch)
     elif isinstance(fact, Paused) and job.node:
         jobs.show(d, job, WAITING_APPROVAL, fact.reason)
         d.ask_person("write", fact.reason, subject=fact.write.key, subtask_id=job.node, write=fact.write, job=job)
@@ -66,6 +71,14 @@ def _account(d: Decision, job: Job, calls: list[Call]) -> None:
             # Copies, because a slice of a fact would keep the whole fact in memory.
             kept = structs.replace(call, input=call.input.copy(), output=call.output.copy())
             d.task.writes[job.node].made[call.key] = kept
+
+
+def _after_a_loss(d: Decision, job: Job, epoch: str) -> None:
+    """Whoever wrote before the loss had said so before it. If nobody has, the new epoch vouches for the subtask."""
+    writes = d.task.writes[job.node]
+    if not writes.begun:
+        writes.epoch, writes.grants = epoch, dict.fromkeys(writes.grants, epoch)
+    jobs.send(d, job, "the key store lost records", attempt=False)
 
 
 def _stopped(d: Decision, job: Job, fact: Reply) -> None:

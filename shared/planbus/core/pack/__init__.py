@@ -56,6 +56,8 @@ class Pack(Section):
     chat: ChatSettings | None = None
     dates: Dates = Dates()
     memory: MemorySettings = MemorySettings()
+    translations: dict[Literal["en", "zh"], dict[str, str]] = {}
+    """For a visitor's language, the pack's own texts in it."""
     rehearsal: Rehearsal | None = Field(default=None, exclude_if=lambda value: value is None)
     """Set in a revision derived for an eval or a shadow: it makes no write, asks nobody and publishes no outcome."""
     sensitive: list[Name] = []

@@ -32,6 +32,8 @@ class Agent(Section):
     prompt: str = ""
     user_prompt: str = ""
     answer: Literal["result", "text"] = "result"
+    conclusions: list[str] = []
+    """What it may conclude, in place of the task type's."""
     output: dict[str, Any] | None = None
     history: Annotated[int, Field(ge=0)] | None = None
     grounded: bool = True
