@@ -68,7 +68,7 @@ async def system(login, without=()):
         operator = await stack.enter_async_context(open_space(login("operator")))
         await operator.apply([source.pack])
         services = []
-        for name in [*CORE, *ROLES, *(f"agent.disputes.{agent}" for agent in source.pack.agents)]:
+        for name in [*CORE, *ROLES, *(f"agent.disputes.{agent}" for agent in source.pack.workers)]:
             if name in without:
                 continue
             space = await stack.enter_async_context(open_space(login(name)))
@@ -163,7 +163,7 @@ async def test_a_worker_reaches_no_other_topic_or_key(login, service):
     patience.set(0)
     async with open_space(settings) as space:
         assert await space.store.write(f"run:{service}:1", {"a": "b"}, 1) is None
-        for key in (f"run:{VICTIM}:1", "snapshot:0", "task:target", "slots:disputes:tool:look_up_rules:0"):
+        for key in (f"run:{VICTIM}:1", "snapshot:0", "task:target", "slots:disputes:tool:read_chat:0"):
             with pytest.raises(PlanbusError, match=r"can't access|permission"):
                 await space.store.read(key)
         with pytest.raises(PlanbusError, match=r"can't access|permission"):

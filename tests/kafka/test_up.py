@@ -109,8 +109,8 @@ def test_every_role_has_a_process_of_its_own_and_one_that_dies_is_started_again(
 
 
 def test_a_person_settles_what_the_reviewer_cannot(system, tmp_path):
-    (sample,) = (sample for sample in disputes.SAMPLES if not VERDICTS[sample["task_id"]])
-    name = sample["task_id"]
+    name = "missing-laptop"
+    (sample,) = (sample for sample in disputes.SAMPLES if sample["task_id"] == name)
     (waiting,) = system("submit", write_lines(tmp_path / "one.jsonl", [sample]), "--wait")
     assert (waiting["state"], system("why", name)[0]["tickets"][0]["kind"]) == ("WAITING_APPROVAL", "conflict")
     assert name in [row["task_id"] for row in system("tasks", "--state", "waiting_approval")]
@@ -124,7 +124,7 @@ def test_apply_adds_a_task_type_and_an_agent_and_a_refused_task_can_be_redriven(
     tasks = write_lines(tmp_path / "new.jsonl", [SAMPLES[0] | {"task_id": "early", "task_type": "second_look"}])
     assert system("submit", tasks, "--wait", status=1)[0]["state"] == "FAILED"
     file, before = system.pack / "pack.yaml", system.state()["processes"]
-    agent = "\nagents:\n  second: {fields: [claim], call: 'agents:recall_cases'}\n"
+    agent = "\nagents:\n  second: {fields: [ordered, packed, charged], call: 'agents:check_order'}\n"
     playbook = "  second_look: {playbook: [{subtask_id: s, agent_type: second, objective: Look.}]}\n"
     file.write_text(file.read_text().replace("\nagents:\n", agent, 1) + playbook)
     (applied,) = system("apply", system.pack)

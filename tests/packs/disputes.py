@@ -2,7 +2,6 @@
 
 import json
 
-from planbus.testing import ToolCall
 from planbus_packs import bundled
 
 PACK = bundled()["disputes"]
@@ -20,7 +19,9 @@ VERDICTS = {
     "dead-earbuds": "seller",
     "cracked-teapot": "carrier",
     "reported-late": "carrier",
-    "missing-laptop": None,  # waits for a person, so it has no outcome
+    "with-a-neighbour": "buyer",
+    "missing-laptop": None,  # these wait for a person, so they have no outcome
+    "refund-towels": None,
 }
 MODEL_VERDICTS = {"stuck-kettle": "carrier", "billed-twice": "seller", "unwanted-tent": "buyer"}
 
@@ -47,7 +48,7 @@ def script(request):
         return PLAN
     if request.wants == "Verdict":
         return {"approved": True}
-    data, replies = request.input.get("data"), request.tool_replies
+    data, found = request.input.get("data"), [passage.get("data", {}) for passage in request.input.get("knowledge", ())]
     match agent_of(request):
         case "order":
             ordered = data["ordered"]
@@ -55,14 +56,10 @@ def script(request):
             conclusion = "seller" if round(data["charged"] - due, 2) > 0 else "order as agreed"
         case "logistics":
             conclusion = "carrier" if data["tracking"][-1]["event"] == "in_transit" else "clean journey"
-        case "rules" if not replies:
-            return ToolCall("look_up_rules", {"complaint": data["complaint"]})
         case "rules":
-            conclusion = replies[0][0]["party"] or "the records decide"
-        case "cases" if not replies:
-            return ToolCall("search_cases", {"text": data["claim"]})
+            conclusion = found[0].get("party", "the records decide")
         case "cases":
-            conclusion = f"leans {replies[0][0]['verdict']}" if replies[0] else "no clear precedent"
+            conclusion = f"leans {found[0]['verdict']}" if found else "no clear precedent"
         case _:
             conclusion = request.input["settled_conclusion"]
     return {"conclusion": conclusion, "confidence": 0.9, "evidence": ["scripted"]}

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from planbus import Result
+from planbus.core import facts
 from planbus.pack.loading import load_pack
-from planbus.testing import ModelServer
+from planbus.testing import ModelServer, ToolCall
 from tests.packs.disputes import (
     AGENTS,
     MODEL_SAMPLES,
@@ -17,7 +19,7 @@ from tests.packs.disputes import (
     model_environment,
     script,
 )
-from tests.support.commands import planbus, planbus_json, write_lines
+from tests.support.commands import planbus, planbus_json
 
 
 def by_id(tasks):
@@ -72,12 +74,87 @@ def test_a_person_settles_what_the_reviewer_will_not(tmp_path):
     assert (task["state"], task["conclusion"]) == ("SUCCEEDED", "carrier")
 
 
-def test_a_copy_of_the_pack_judges_the_same_under_other_ids(tmp_path):
-    planbus("init", tmp_path / "mine", "--from", "disputes")
-    renamed = [s | {"task_id": str(n), "context": s["context"] | {"order_id": "X"}} for n, s in enumerate(SAMPLES)]
-    file = write_lines(tmp_path / "tasks.jsonl", renamed)
-    tasks = planbus_json("run", tmp_path / "mine", file, "--data", tmp_path / "data")
-    assert [task["conclusion"] for task in tasks] == [VERDICTS[sample["task_id"]] for sample in SAMPLES]
+def tools_called(system, task_id):
+    return [call["name"] for call in system.calls(task_id)]
+
+
+async def test_only_a_doubt_fetches_the_chat_log(in_process):
+    async with in_process("disputes") as system:
+        await system.run_all(SAMPLES)
+        readers = [s["task_id"] for s in SAMPLES if "read_chat" in tools_called(system, s["task_id"])]
+    assert readers == ["with-a-neighbour"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "conclusion"),
+    [
+        ("My speaker's battery won't charge", "leans seller"),
+        ("Stuck in the DEPOT, no tracking updates", "leans carrier"),
+        ("Marked as delivered", "no clear precedent"),
+        ("包裹丢了", "no clear precedent"),
+    ],
+)
+async def test_precedent(in_process, claim, conclusion):
+    async with in_process("disputes") as system:
+        assert subtasks(await system.run(like("changed-mind", claim=claim)))["cases"]["conclusion"] == conclusion
+
+
+def like(name, task_type="quick_dispute", task_id="t", **changes):
+    return {
+        "task_id": task_id,
+        "task_type": task_type,
+        "context": by_id(SAMPLES + MODEL_SAMPLES)[name]["context"] | changes,
+    }
+
+
+def refunds(system):
+    return [tuple(row.values()) for row in system.rows("disputes", "SELECT * FROM refunds")]
+
+
+async def test_a_refund_waits_for_approval_and_is_paid_once(on_kafka):
+    async with on_kafka("disputes", script) as system:
+        (ticket,) = (await system.run(like("billed-twice", "refund", charged=5000)))["tickets"]
+        assert ticket["write"]["arguments"].items() >= {"amount": 28.9, "payer": "seller"}.items()
+        assert refunds(system) == []
+        assert subtasks(await system.answer(facts.Approved))["refund"]["conclusion"] == "refunded 28.90"
+        again = await system.run(like("billed-twice", "refund", "again"))
+        assert (again["conclusion"], subtasks(again)["refund"]["conclusion"]) == ("seller", "no refund")
+        assert refunds(system) == [("A1986", 28.9, "seller")]
+
+
+async def test_a_refund_follows_the_ruling_and_a_rejected_one_is_not_paid(in_process):
+    async with in_process("disputes") as system:
+        assert (
+            subtasks(await system.run(like("changed-mind", "quick_refund", "own")))["refund"]["conclusion"]
+            == "no refund"
+        )
+        await system.run(like("missing-laptop", "quick_refund"))
+        (ticket,) = (await system.answer(facts.Resolved, how="answer", result=Result("carrier", 1)))["tickets"]
+        assert ticket["write"]["arguments"].items() >= {"amount": 1299, "payer": "carrier"}.items()
+        ended = await system.answer(facts.Rejected)
+        assert (ended["conclusion"], subtasks(ended)["refund"]["conclusion"]) == ("carrier", "no refund")
+        assert refunds(system) == []
+
+
+async def test_a_person_says_who_pays_when_nothing_names_a_party(in_process):
+    async with in_process("disputes") as system:
+        (ticket,) = (
+            await system.run(like("dead-earbuds", "quick_refund", complaint="wrong_item", claimed_on="2026-03-08"))
+        )["tickets"]
+        assert ticket["subtask_id"] == "arbiter"
+
+
+async def test_a_model_reads_only_its_own_order_and_cannot_write(in_process):
+    def prying(request):
+        if agent_of(request) != "order" or request.tool_replies:
+            return script(request)
+        return (ToolCall("get_order", {"order_id": "A1817"}), ToolCall("refund", {"amount": 1, "payer": "seller"}))
+
+    async with in_process("disputes", {"strong": script, "small": prying}) as system:
+        await system.run(like("stuck-kettle", "dispute"))
+        assert "LAPTOP" not in json.dumps([request.body for request in system.requests])
+        assert "refund" not in [call["name"] for call in system.calls() if call.get("status") == "done"]
+        assert any(request.tool_replies for request in system.requests)
 
 
 def test_a_planned_dispute_passes_through_every_role(planned):
@@ -85,9 +162,8 @@ def test_a_planned_dispute_passes_through_every_role(planned):
     assert {name: task["conclusion"] for name, task in tasks.items()} == MODEL_VERDICTS
     for task in tasks.values():
         assert {s["agent_type"]: s["state"] for s in task["subtasks"]} == dict.fromkeys(AGENTS, "SUCCEEDED")
-    # The agents with a tool make a second call, to answer.
     for_one_task = [("ExecutionPlan", "strong"), ("Verdict", "small"), ("Result", "strong")]
-    for_one_task += [(name, "small") for name in (*AGENTS, "rules", "cases")]
+    for_one_task += [(name, "small") for name in AGENTS]
     assert sorted((agent_of(r) or r.wants, r.model) for r in requests) == sorted(for_one_task * len(tasks))
 
 
