@@ -46,9 +46,9 @@ def accounts(space: str, packs: list[Pack]) -> Iterator[Account]:
         own = [Grant("READ", t.group(service), "GROUP"), *may("READ", t.source(service), t.packs)]
         return account(service, [*own, *may("WRITE", t.dead_letters), *grants], ["epoch", *keys], visible)
 
-    def worker(service: str, keys: Iterable[str]) -> Account:
+    def worker(service: str, keys: Iterable[str], visible: Iterable[str] = ()) -> Account:
         own = [f"run:{service}:*", f"taken:{service}", f"lease:{t.group(service)}:*"]
-        return consumer(service, may("WRITE", t.facts), [*own, *keys], ["lease:*"])
+        return consumer(service, may("WRITE", t.facts), [*own, *keys], ["lease:*", *visible])
 
     def outsider(service: str, grants: list[Grant]) -> Account:
         return account(service, [Grant("READ", t.group(service), "GROUP", prefixed=True), *grants])
@@ -65,8 +65,8 @@ def accounts(space: str, packs: list[Pack]) -> Iterator[Account]:
     for role in ROLES:
         yield worker(role, (key for pack in packs for key in _model_keys(pack)))
     for pack in packs:
-        for name, agent in pack.agents.items():
-            yield worker(agent_service(pack.name, name), _agent_keys(pack, agent))
+        for name in pack.workers:
+            yield worker(agent_service(pack.name, name), *_agent_keys(pack, pack.agents[name]))
     yield account(
         "gateway",
         [
@@ -87,10 +87,10 @@ def _model_keys(pack: Pack) -> list[str]:
     return ["tokens:*", "cost:*", *(f"{kind}:{slug(pack.name)}:model:*" for kind in GATE_KEYS)] if pack.models else []
 
 
-def _agent_keys(pack: Pack, agent: Agent) -> Iterator[str]:
-    yield from _model_keys(pack)
-    tools = list(agent.tools)
-    for name in tools:
-        if (fallback := pack.tools[name].fallback) and fallback not in tools:
-            tools.append(fallback)
-    yield from (f"{kind}:{slug(pack.name)}:tool:{slug(name)}:*" for name in tools for kind in GATE_KEYS)
+def _agent_keys(pack: Pack, agent: Agent) -> tuple[list[str], list[str]]:
+    """The keys that it may write, and those that it may only read."""
+    gates = [f"{kind}:{slug(pack.name)}:tool:{slug(name)}:*" for name in pack.tools_of(agent) for kind in GATE_KEYS]
+    keys, memory = _model_keys(pack) + gates, [f"memory:{slug(pack.name)}:*"]
+    if pack.chat and agent.answer == "text":
+        keys.append(f"stream:{slug(pack.name)}:*")
+    return (keys + memory, []) if agent.memory == "write" else (keys, memory if agent.memory else [])
