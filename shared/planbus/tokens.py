@@ -130,6 +130,11 @@ class Tokens:
         async for records in self._bus.read(self._topic, self._position):
             self._take(records)
 
+    async def look_again(self) -> None:
+        """For a token that another process made a moment ago. It costs one request, unless there is news."""
+        if any(end > self._position.get(lane, 0) for lane, end in (await self._bus.ends(self._topic)).items()):
+            await self.catch_up()
+
     async def follow(self) -> None:
         async for records in self._bus.read(self._topic, self._position, follow=True):
             self._take(records)

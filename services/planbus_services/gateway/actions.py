@@ -16,8 +16,9 @@ from planbus.core.plans import ExecutionPlan, Result, SubTask
 from planbus.core.task import Task
 from planbus.desk import ANSWER_SECONDS, pick_ticket
 from planbus_services.gateway.access import Approver, Caller
+from planbus_services.gateway.finding import find
 from planbus_services.gateway.routing import Body, api, promptly
-from planbus_services.gateway.tasks import find, show_task
+from planbus_services.gateway.tasks import show_task
 
 router = api("actions", "/v1/tasks/{task_id:text}")
 

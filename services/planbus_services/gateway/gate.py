@@ -1,6 +1,8 @@
 """What every request passes before it is routed: its credential, the cross-site check, and the limits."""
 
+import asyncio
 import secrets
+from contextlib import suppress
 from urllib.parse import unquote
 
 from fastapi import HTTPException, Request
@@ -9,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from planbus import webhooks
 from planbus.core.limits import KIB, MIB
-from planbus.tokens import PREFIX, hash_of
+from planbus.tokens import Token, hash_of
 from planbus_services.gateway.access import Caller
 from planbus_services.gateway.errors import answer_error
 from planbus_services.gateway.passes import VISITOR_PREFIX, Pass
@@ -18,6 +20,7 @@ from planbus_services.gateway.site import Site
 HEALTH, SIGN_IN, WEBHOOKS, EMBED = "/healthz", "/sign-in", "/v1/webhooks/", "/embed/"
 FOR_OTHER_SITES = (EMBED, "/v1/chat", "/v1/models")
 BODY_BYTES, UPLOAD_BYTES, VISITOR_BYTES = 4 * MIB, 100 * MIB, 64 * KIB
+NO_SUCH_TOKEN = "this token is not one of this space's, or it has expired or been revoked"
 
 POLICY = (
     "default-src 'self'; style-src 'self' 'nonce-{}'; style-src-attr 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -76,34 +79,43 @@ class Gate:
             if path != HEALTH:
                 site.stranger_requests.spend(request.client.host if request.client else "")
             return webhooks.BODY_BYTES if path.startswith(WEBHOOKS) else VISITOR_BYTES
-        caller = request.state.caller = self._identify(request, path)
+        caller = request.state.caller = await self._identify(request, path)
         (site.visitor_requests if caller.visitor else site.requests).spend(caller.id)
         if caller.can("editor") and request.headers.get("content-type", "").startswith("multipart/"):
             return UPLOAD_BYTES
         return VISITOR_BYTES if caller.visitor else BODY_BYTES
 
-    def _identify(self, request: Request, path: str) -> Caller:
+    async def _identify(self, request: Request, path: str) -> Caller:
         site = self._site
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if path.startswith(EMBED):  # a script tag can send no header
-            return self._bearer(site.passes.open("visitor", path.split("/")[2].removeprefix(VISITOR_PREFIX)))
+            return await _holder(site, site.passes.open("visitor", path.split("/")[2].removeprefix(VISITOR_PREFIX)))
         if scheme.lower() == "bearer":
             if (secret := secret.strip()).startswith(VISITOR_PREFIX):
-                return self._bearer(site.passes.open("visitor", secret.removeprefix(VISITOR_PREFIX)))
-            if secret.startswith(PREFIX) and (token := site.tokens.active(hash_of(secret))):
-                return Caller(site, token)
-            return self._bearer(None)
+                return await _holder(site, site.passes.open("visitor", secret.removeprefix(VISITOR_PREFIX)))
+            return Caller(site, await active_token(site, hash_of(secret)))
         if site.passes.cookie not in request.cookies:
             raise not_signed_in("sign in, or send `Authorization: Bearer TOKEN`; `planbus tokens create` makes one")
-        caller = self._bearer(site.passes.open("session", request.cookies[site.passes.cookie]))
+        caller = await _holder(site, site.passes.open("session", request.cookies[site.passes.cookie]))
         if request.method not in ("GET", "HEAD") and not is_same_origin(request, site):
             raise HTTPException(403, "a cookie counts only in requests from the console's own pages; send a token")
         return caller
 
-    def _bearer(self, found: Pass | None) -> Caller:
-        if found and (token := self._site.tokens.active(found.token_hash)):
-            return Caller(self._site, token, found.visitor, found.expires_at)
-        raise not_signed_in("this token is not one of this space's, or it has expired or been revoked")
+
+async def _holder(site: Site, found: Pass | None) -> Caller:
+    if found is None:
+        raise not_signed_in(NO_SUCH_TOKEN)
+    return Caller(site, await active_token(site, found.token_hash), found.visitor, found.expires_at)
+
+
+async def active_token(site: Site, token_hash: str) -> Token:
+    if token_hash not in site.tokens.known:
+        with suppress(HTTPException, TimeoutError):  # past this rate, a new token just waits to be heard of
+            site.token_lookups.spend("")
+            await asyncio.wait_for(site.tokens.look_again(), 2)
+    if token := site.tokens.active(token_hash):
+        return token
+    raise not_signed_in(NO_SUCH_TOKEN)
 
 
 def not_signed_in(message: str) -> HTTPException:

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from planbus.tokens import Token, hash_of
 from planbus_services.gateway.access import Anyone
-from planbus_services.gateway.gate import SIGN_IN, is_same_origin, not_signed_in
+from planbus_services.gateway.gate import SIGN_IN, active_token, is_same_origin, not_signed_in
 from planbus_services.gateway.passes import LINK_SECONDS
 from planbus_services.gateway.routing import api, promptly
 from planbus_services.gateway.site import Site
@@ -43,11 +43,10 @@ async def sign_in(
     request: Request, token: Annotated[str, Form()] = "", then: Annotated[str, Form(alias="next")] = "/"
 ) -> Response:
     site: Site = request.app.state.site
-    if found := site.tokens.active(hash_of(token.strip())):
-        if {"origin", "sec-fetch-site"} & set(request.headers) and not is_same_origin(request, site):
-            raise HTTPException(403, "sign in on the console's own page")
-        return _signed_in(request, found, then if OWN_PATH.fullmatch(then) else "/")
-    raise not_signed_in("this token is not one of this space's, or it has expired or been revoked")
+    found = await active_token(site, hash_of(token.strip()))
+    if {"origin", "sec-fetch-site"} & set(request.headers) and not is_same_origin(request, site):
+        raise HTTPException(403, "sign in on the console's own page")
+    return _signed_in(request, found, then if OWN_PATH.fullmatch(then) else "/")
 
 
 @router.post("/sign-out", include_in_schema=False)

@@ -31,6 +31,7 @@ class Site:
         self.requests = Rate(settings.rate, 10 * settings.rate, "requests")
         self.visitor_requests = Rate(VISITOR_RATE, 10 * VISITOR_RATE, "requests")
         self.stranger_requests = Rate(STRANGER_RATE, 10 * STRANGER_RATE, "requests")
+        self.token_lookups = Rate(STRANGER_RATE, 10 * STRANGER_RATE, "unknown tokens")
         self.visitor_messages = Rate(settings.visitor_messages / 60, settings.visitor_messages, "messages")
         self.streams: Counter[str] = Counter()
         self.stopping = asyncio.Event()

@@ -20,6 +20,7 @@ from planbus.submissions import RefusedTaskError, Submission, out_of_event, read
 from planbus.trail.database import OUTAGES
 from planbus.trail.reading import Listed, Trail
 from planbus_services.gateway.access import Caller, Submitter
+from planbus_services.gateway.finding import note_sent
 from planbus_services.gateway.routing import api, promptly
 from planbus_services.gateway.site import Site
 from planbus_services.gateway.streams import holding
@@ -76,6 +77,7 @@ async def publish(site: Site, value: Any) -> tuple[Submission, str | None]:
         except RefusedTaskError:
             await site.space.catalog.catch_up()
             route(site.space.catalog, task)
+        note_sent(site, task)
         await Client(site.space).send(
             task.task_id, encode({k: v for k, v in msgspec.structs.asdict(task).items() if v})
         )

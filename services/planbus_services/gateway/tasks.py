@@ -5,19 +5,19 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import HTTPException, Query
+from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from planbus import shapes
-from planbus.audit.masking import Mask
 from planbus.core.codec import decode
 from planbus.core.states import ENDED, WAITING_APPROVAL, State
-from planbus.trail.reading import Listed, view_of
+from planbus.trail.reading import view_of
 from planbus.trail.searching import Filter, count_states
 from planbus.trail.words import fold_case
-from planbus_services.gateway.access import Caller, Operator, Reader
+from planbus_services.gateway.access import Operator, Reader
 from planbus_services.gateway.details import Story
+from planbus_services.gateway.finding import QueuedError, find, revealing
 from planbus_services.gateway.listing import list_page
 from planbus_services.gateway.routing import api, in_ms
 from planbus_services.gateway.streams import EVENTS, event, stream
@@ -41,21 +41,6 @@ class TaskQuery(Paging):
     since: datetime | None = None
     until: datetime | None = None
     shadows: bool = Field(False, description="Include the copies of tasks that a shadow canary ran.")
-
-
-def revealing(caller: Caller, reveal: bool) -> bool:
-    if reveal and not caller.may_reveal:
-        raise HTTPException(403, "only an auditor or an admin may see the values of sensitive fields")
-    return reveal
-
-
-async def find(caller: Caller, task_id: str, reveal: bool = False) -> tuple[Listed, Mask]:
-    def read() -> tuple[Listed, Mask]:
-        listed = caller.trail.get(task_id)
-        return listed, Mask() if reveal else caller.trail.mask(listed.uid)
-
-    revealing(caller, reveal)
-    return await asyncio.to_thread(read)
 
 
 @router.get("/tasks", response_model=shapes.Page[shapes.Row])
@@ -83,7 +68,10 @@ async def counts(caller: Reader) -> dict[str, int]:
 @router.get("/tasks/{task_id:text}", response_model=shapes.Task)
 async def show_task(caller: Reader, task_id: str, reveal: Reveal = False) -> dict[str, Any]:
     """A task in the shape of its outcome, whether or not it has ended."""
-    listed, mask = await find(caller, task_id, reveal)
+    try:
+        listed, mask = await find(caller, task_id, reveal)
+    except QueuedError as queued:
+        return queued.view
     return await asyncio.to_thread(lambda: mask.over(next(caller.trail.views([listed]))))
 
 

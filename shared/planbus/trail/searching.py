@@ -46,4 +46,4 @@ def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[
 def count_states(trail: Trail) -> dict[str, int]:
     query = select(tasks.c.state, func.count()).where(tasks.c.space == trail.space, LIVE).group_by(tasks.c.state)
     with trail.engine.connect() as connection:
-        return dict(connection.execute(query).tuples().all())
+        return dict(connection.execute(query).all())
