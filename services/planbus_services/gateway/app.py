@@ -15,6 +15,7 @@ from planbus_services.gateway import (
     chat,
     completions,
     console,
+    designer,
     keys,
     knowledge,
     mcp,
@@ -67,6 +68,7 @@ def create_app(site: Site) -> FastAPI:
         app.include_router(group.router)
     app.mount(EMBED + "{token}", console.Assets(directory=Path(__file__).with_name("console") / "static"))
     console.mount(app)
+    designer.mount(app)
     for method, path, rules in routes_of(app):
         assert rules or brings_own_credential(path), f"{method} {path} must take a caller, such as `Reader`"
     return app
