@@ -126,8 +126,8 @@ Christmas last year | 2025-12-25
 NO_DATES = [
     "I may march on", "a budget of 2000", "version 1.2.3", "order A-2024-11", "$2019.5", "open 24/7", "1/2 price",
     "from 3 to 4", "at 10:30", "the first campaign", "February 30", "2026-13-45", "he sat in the sun", "3号楼",
-    "今日头条", "每周一", "目前天气不错", "成本月报", "充值2024元", "in 9999 years", "去年同期", "the same period last year",
-    "the end of the story", "每月初",
+    "今日头条", "每周一", "目前天气不错", "成本月报", "充值2024元", "in 9999 years",
+    "去年同期", "the same period last year", "the end of the story", "每月初",
 ]  # fmt: skip
 
 

@@ -21,12 +21,16 @@ app = Typer(help="What a pack remembers about its users.", no_args_is_help=True)
 PackName = Annotated[str, Argument(metavar="PACK", help="The pack's name, or its folder.")]
 
 
+def _name_of(pack: str) -> str:
+    return open_pack(Path(pack), with_code=False).pack.name if Path(pack, "pack.yaml").is_file() else pack
+
+
 @asynccontextmanager
 async def _store_of(pack: str, data: Path | None) -> AsyncIterator[tuple["Store", str]]:
     from planbus.pack.problems import suggest
     from planbus.space import open_space
 
-    name = open_pack(Path(pack), with_code=False).pack.name if Path(pack, "pack.yaml").is_file() else pack
+    name = _name_of(pack)
     async with open_space(find_system(data)) as space:
         await space.catalog.catch_up()
         if name not in space.catalog.current:

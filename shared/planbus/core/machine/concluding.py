@@ -79,9 +79,7 @@ def _last_result(d: Decision) -> Result | None:
 def concluded(d: Decision, result: Result) -> None:
     task = d.task
     if result.confidence >= d.type.min_confidence and task.agreed in (None, result.conclusion):
-        if d.type.playbook and (
-            agreeing := _agreeing(d)
-        ):  # the planner words the answer, and the playbook made its data
+        if d.type.playbook and (agreeing := _agreeing(d)):  # the planner only words a playbook's answer
             result = structs.replace(result, output=result.output | agreeing[-1].output)
         succeed(d, result)
         return

@@ -1,0 +1,1 @@
+"""An assistant for advertisers, in Chinese and English."""
