@@ -1,7 +1,6 @@
 """`planbus tools import`."""
 
 import shlex
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,7 +27,13 @@ def import_tools(
     base_url: Annotated[str | None, Option(metavar="URL", help="In place of the document's server.")] = None,
     only: Annotated[list[str] | None, Option(metavar="PATTERN", help="Only tools with names such as get_*.")] = None,
     prefix: Annotated[str, Option(metavar="TEXT", help="Put before each name.")] = "",
+    read: Annotated[list[str] | None, Option(metavar="PATTERN", help="These only read, such as get_*.")] = None,
+    call: Annotated[str | None, Option(metavar="MODULE", help="Its functions serve those with no back end.")] = None,
+    bind: Annotated[
+        list[str] | None, Option(metavar="PARAMETER=FIELD", help="Fill this parameter from the context.")
+    ] = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="Also give them to this agent.")] = None,
+    as_agents: Annotated[bool, Option("--as-agents", help="Also add an agent for each, for playbooks.")] = False,
     replace: Annotated[bool, Option("--replace", help="Update the tools that the pack has already.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the entries, and write nothing.")] = False,
     as_json: AsJson = False,
@@ -36,26 +41,23 @@ def import_tools(
     """Add tools to pack.yaml, from OpenAPI, from an MCP server, or from function definitions."""
     from planbus.pack.editing.writing import as_block
     from planbus.tools.adding import add_tools
+    from planbus.tools.fitting import Fitting
 
     if (source is None) == (mcp is None):
         raise PlanbusError("name either a file or URL to import, or an MCP server with --mcp")
     if not pack.exists():
         raise PlanbusError(f"{pack}: not found; name your own pack's folder, or make one with `planbus init`")
-    folder, headers = open_pack(pack, with_code=False).folder, _headers(header or [])
+    folder = open_pack(pack, with_code=False).folder
+    headers, bound = _pairs(header or [], ":", "a header as 'NAME: VALUE'"), _pairs(bind or [], "=", "PARAMETER=FIELD")
     imported = _from_server(mcp, headers, env or [], folder) if mcp else _from_document(str(source), base_url)
-    tools = {
-        prefix + name: entry
-        for name, entry in imported.tools.items()
-        if any(fnmatchcase(name, pattern) for pattern in only or ["*"])
-    }
-    for entry in tools.values():
-        if headers and "http" in entry:
-            entry["http"]["headers"] = entry["http"].get("headers", {}) | headers
+    tools = Fitting(only or ["*"], prefix, headers, read or [], call, bound).apply(imported.tools)
     for line in imported.notes:
         note(f"warning: {line}")
     if not tools:
         raise PlanbusError(f"there is no tool to import; it has: {', '.join(list(imported.tools)[:30]) or 'none'}")
-    done = dict.fromkeys(tools, "found") if dry_run else add_tools(pack, tools, agent=agent, replace=replace)
+    done = dict.fromkeys(tools, "found")
+    if not dry_run:
+        done = add_tools(pack, tools, agent=agent, replace=replace, as_agents=as_agents)
     if as_json:
         print_json({"name": name, "status": status, "tool": tools[name]} for name, status in done.items())
     elif dry_run:
@@ -76,10 +78,10 @@ def _advise(tools: dict[str, dict[str, object]], done: dict[str, str]) -> None:
         note("Some were in the pack already. --replace updates them, and --prefix adds them under other names.")
 
 
-def _headers(written: list[str]) -> dict[str, str]:
-    if not all(":" in text for text in written):
-        raise PlanbusError("write a header as 'NAME: VALUE'")
-    return {name.strip(): value.strip() for name, _, value in (text.partition(":") for text in written)}
+def _pairs(written: list[str], between: str, form: str) -> dict[str, str]:
+    if not all(between in text for text in written):
+        raise PlanbusError(f"write {form}")
+    return {name.strip(): value.strip() for name, _, value in (text.partition(between) for text in written)}
 
 
 def _from_server(place: str, headers: dict[str, str], env: list[str], folder: Path) -> "Imported":

@@ -4,13 +4,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from planbus.core.pack.tools import by_name
+from planbus.core.pack.tools import Tool, by_name
 from planbus.errors import PlanbusError
 from planbus.pack.editing.outline import read
 from planbus.pack.editing.patching import rewrite
 from planbus.pack.loading import PackError, load_pack
 from planbus.pack.problems import suggest
 from planbus.text import read_text
+from planbus.tools.definitions import open_schema
 
 Json = dict[str, Any]
 
@@ -18,11 +19,18 @@ IMPORTED_KEYS = ("description", "parameters", "http", "mcp")
 """What an import again updates. All else is the pack's own: the extension, examples, bindings, effect and so on."""
 
 
-def add_tools(pack: Path, tools: dict[str, Json], *, agent: str | None = None, replace: bool = False) -> dict[str, str]:
+def add_tools(
+    pack: Path, tools: dict[str, Json], *, agent: str | None = None, replace: bool = False, as_agents: bool = False
+) -> dict[str, str]:
     """A pack that would be invalid is left as it was."""
     file = (pack if pack.is_file() else pack / "pack.yaml").resolve()
     text = read_text(file)
     wanted, done = with_tools(read(text)[0], tools, agent=agent, replace=replace)
+    if as_agents:
+        agents = wanted.get("agents") or {}
+        wanted["agents"] = agents | {
+            name: _agent_for(name, wanted["tools"][name]) for name in done if name not in agents
+        }
     _write(file, rewrite(text, wanted))
     return done
 
@@ -49,6 +57,12 @@ def with_tools(
         given = [*agents[agent].get("tools", ()), *(name for name, status in done.items() if status != "kept")]
         wanted["agents"] = agents | {agent: agents[agent] | {"tools": list(dict.fromkeys(given))}}
     return wanted, done
+
+
+def _agent_for(name: str, entry: Json) -> Json:
+    """Its fields are the tool's arguments, so a subtask's `input_data` can give them."""
+    tool = Tool.model_validate(entry)
+    return {"tool": name, "fields": [*open_schema(tool).get("properties", ()), *sorted(tool.bound_fields)]}
 
 
 def _updated(own: Json, imported: Json) -> Json:
