@@ -1,0 +1,1 @@
+"""Finds and books the nearest free meeting room, and invites people."""
