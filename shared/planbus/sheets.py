@@ -40,7 +40,7 @@ def sheets(path: Path) -> dict[str, list[Row]]:
     try:
         workbook = CalamineWorkbook.from_path(str(path))
         for name in (about.name for about in workbook.sheets_metadata if about.visible == SheetVisibleEnum.Visible):
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
             rows = [[_plain(cell) for cell in cells] for cells in sheet.to_python(skip_empty_area=False)]
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 for cells in rows[top + 1 : bottom + 1]:

@@ -1,5 +1,6 @@
 """Documents, and the chunks that they are searched in."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 PATH = " > "
 HEADING_CHARS = 300
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\r\x0e-\x1f\xad\u200b\ufeff]")
 
 
 class Chunk(Struct, omit_defaults=True, gc=False):
@@ -45,8 +47,13 @@ class Document(Struct):
     chunks: list[Chunk]
 
 
+def plain(text: str) -> str:
+    """Without what a reader would not see, which differs by the program that saved it."""
+    return "\n".join(map(str.rstrip, _UNSEEN.sub("", text).replace("\xa0", " ").split("\n"))).strip()
+
+
 def heading_path(headings: Iterable[str]) -> str:
-    parts = dict.fromkeys(" ".join(heading.split()) for heading in headings)
+    parts = dict.fromkeys(" ".join(plain(heading).split()) for heading in headings)
     return PATH.join(filter(None, parts))[-HEADING_CHARS:]
 
 
@@ -54,7 +61,7 @@ def split(
     heading: str, text: str, tokens: int, data: dict[str, Any] | None = None, summary: str = ""
 ) -> Iterator[Chunk]:
     """At paragraphs where it can, then at lines, sentences and words."""
-    if not (text := text.strip()):
+    if not (text := plain(text)):
         return
     length = size(text)
     pieces = [text] if length <= tokens else _splitter(tokens * len(text) // length).chunks(text)

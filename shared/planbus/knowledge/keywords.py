@@ -40,9 +40,11 @@ class Keywords:
         first = int.from_bytes(_hashed(term), "little")
         return slice(*np.searchsorted(self._pairs, np.array([first, first | _ROWS], np.uint64)))
 
-    def having(self, term: str) -> NDArray[np.bool_]:
+    def having(self, *terms: str) -> NDArray[np.bool_]:
+        """The rows with any of them."""
         found = np.zeros(self._size, bool)
-        found[self._rows[self._span(term)]] = True
+        for term in terms:
+            found[self._rows[self._span(term)]] = True
         return found
 
     def scores(self, terms: Iterable[str]) -> Scores:

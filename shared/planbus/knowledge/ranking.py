@@ -13,6 +13,7 @@ from planbus.knowledge.encoders import Encoders, Vectors
 from planbus.knowledge.keywords import Keywords, Scores
 from planbus.knowledge.neighbours import Mask, Neighbours
 from planbus.knowledge.vocabulary import Question, Vocabulary
+from planbus.knowledge.words import telling
 
 QUERY_CHARS = 4000
 KEYWORD_SHARE = 0.35
@@ -115,6 +116,7 @@ def _scores(index: Index, question: Question, vector: Vectors | None, wanted: Wa
     by_words = None if wanted.strategy == "vector" else np.tanh(keywords.scores(question.terms))
     if vector is None or index.vectors is None:
         assert by_words is not None
+        by_words[~keywords.having(*telling(question.terms))] *= FLOOR  # which leaves them under it
         return np.where(allowed & (by_words > 0), by_words, np.float32(-1))
     summary, content, allowed = index.vectors.similarities(vector, allowed, by_words)
     by_meaning = np.clip(content + SUMMARY_SHARE * np.maximum(summary - content, 0), 0, 1)

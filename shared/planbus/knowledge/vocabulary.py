@@ -12,7 +12,7 @@ from planbus.core.codec import fingerprint
 from planbus.core.pack.knowledge import Matching
 from planbus.knowledge.words import UNSPACED, normal, stem, words
 
-ANALYSIS = 1
+ANALYSIS = 2
 """Raise this with any change to how text becomes terms. Stored terms of another version are made again."""
 
 _UNITS = re.compile(rf"[{UNSPACED}+#]|\d+|[^\W\d_{UNSPACED}]+")
@@ -87,8 +87,10 @@ class Vocabulary:
         return found + words(text[start:])
 
     def question(self, query: str) -> Question:
-        mentioned = dict.fromkeys(phrase for phrase, _, _ in self._phrases.find(normal(query)))
+        text = normal(query)
+        mentioned = {phrase: text[begin:end] for phrase, begin, end in self._phrases.find(text)}
         others = {name: None for own in mentioned for key, name in self._names[own].items() if key not in mentioned}
-        terms = self.terms(query)
+        # A name weighs as much as all its words, so that another name for the thing beats a part of this one.
+        terms = self.terms(query) + [self._meaning(phrase) for phrase, name in mentioned.items() for _ in words(name)]
         unless = [(other, term) for other, term in self._negative if term in terms and other not in terms]
         return Question(f"{query} ({', '.join(others)})" if others else query, terms, unless)

@@ -3,7 +3,8 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 import Stemmer
 
@@ -12,6 +13,7 @@ UNSPACED = f"{HAN}\u3040-\u30ff"
 """The scripts that put no space between words."""
 
 _RUNS = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
+_CHARACTER = re.compile(f"[{UNSPACED}]")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ENGLISH_STOPS = """
     a about am an and any are as at be been being but by can could d did do does for from had has have he her his how i
@@ -21,6 +23,13 @@ _CHINESE_STOPS = """
     的 了 和 与 及 或 是 在 有 我 你 您 他 她 它 们 这 那 吗 呢 吧 啊 么 哪 个 请 把 被 就 都 也
     我们 你们 这个 那个 一个 一下 什么 怎么 怎样 怎么样 如何 为什么 哪些 哪个 哪里 请问 可以 是否"""
 STOP_WORDS = frozenset((_ENGLISH_STOPS + _CHINESE_STOPS).split())
+_SLIGHT = """
+    after again all also before between both doesn don didn down each even ever get give go going got here isn just know
+    let like make many may might more most much must need never no nor not now off one only other out over own same see
+    some still take tell thank thing through too under until up use very want wasn way while without won yes yet"""
+_CHINESE_SLIGHT = """
+    不 没 没有 不是 不能 能 会 要 想 还 很 对 给 用 到 去 来 上 下 中 里 从 为 说 做 好 多 几 一 多少 多久 需要 知道
+    现在 已经 还是 但是 如果 因为 所以 你好 您好 谢谢 帮 帮我"""
 
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -43,6 +52,17 @@ def stem(word: str) -> str:
         return str(_stemmer.stemWord(word.casefold()))
 
 
+def telling(terms: Iterable[str]) -> set[str]:
+    """The terms that say what a query is about. The others help to order what these find."""
+    whole = {term for term in terms if not _CHARACTER.fullmatch(term)} - _slight()
+    return whole | {term[0] for term in whole if term[1:] == " "}  # a word of one character, within a longer one
+
+
+@cache
+def _slight() -> set[str]:
+    return {*map(stem, _SLIGHT.split()), *(f"{word} " for word in _CHINESE_SLIGHT.split())}
+
+
 @lru_cache(maxsize=1 << 17)
 def _spaced(word: str) -> tuple[str, ...]:
     """`PayPal` counts whole as well as in its parts, so that `paypal` and `pay` both find it."""
@@ -51,11 +71,12 @@ def _spaced(word: str) -> tuple[str, ...]:
 
 
 def _unspaced(run: str) -> list[str]:
-    """Each word and each of its characters: a dictionary cuts a name one way in a query, and another in a sentence."""
+    """Each word with its pairs and characters: a dictionary cuts a name one way in a query, another in a sentence."""
     import rjieba  # its dictionary takes a fifth of a second to load
 
     cut = [word for word in rjieba.cut(run) if word not in STOP_WORDS]
-    return [f"{word} " for word in cut] + [character for word in cut for character in word]
+    within = [word[at : at + 2] for word in cut if len(word) > 2 for at in range(len(word) - 1)]
+    return [f"{word} " for word in cut + within] + [character for word in cut for character in word]
 
 
 def size(text: str) -> int:

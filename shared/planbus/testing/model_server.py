@@ -31,9 +31,10 @@ class Request:
 
     @property
     def input(self) -> Any:
-        """What planbus handed the model: the JSON in the first user message."""
-        content = self.messages[1]["content"]
-        return json.loads(content if isinstance(content, str) else content[0]["text"])
+        """What planbus handed the model: the JSON that starts the last user message that has any."""
+        contents = (message["content"] for message in reversed(self.messages) if message["role"] == "user")
+        texts = (content if isinstance(content, str) else content[0]["text"] for content in contents)
+        return json.JSONDecoder().raw_decode(next(text for text in texts if text.startswith("{")))[0]
 
     @property
     def tool_replies(self) -> list[Any]:
@@ -134,6 +135,18 @@ def _message(answer: Any, position: int) -> dict[str, Any]:
     return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
+def _events(completion: dict[str, Any]) -> bytes:
+    """A completion as a stream of a few characters at a time."""
+    (choice,) = completion["choices"]
+    text, calls = choice["message"]["content"] or "", choice["message"].get("tool_calls", ())
+    deltas: list[dict[str, Any]] = [{"content": text[start : start + 4]} for start in range(0, len(text), 4)]
+    deltas += [{"tool_calls": [call | {"index": index}]} for index, call in enumerate(calls)]
+    parts = [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": choice["finish_reason"]}]
+    chunks = [*({"choices": [part | {"index": 0}]} for part in parts), {"choices": [], "usage": completion["usage"]}]
+    about = {"object": "chat.completion.chunk", "model": completion["model"]}
+    return b"".join(b"data: %s\n\n" % data for data in [*(encode(about | chunk) for chunk in chunks), b"[DONE]"])
+
+
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else encode(value).decode()
 
@@ -160,10 +173,12 @@ class _Handler(BaseHTTPRequestHandler):
         length = int(self.headers["Content-Length"])
         if len(received := self.rfile.read(length)) < length:
             raise ConnectionResetError
-        status, headers, answer = self.server.respond(Request(json.loads(received), dict(self.headers)))
-        body = encode(answer)
+        request = Request(json.loads(received), dict(self.headers))
+        status, headers, answer = self.server.respond(request)
+        streams = status == 200 and request.body.get("stream")
+        kind, body = ("text/event-stream", _events(answer)) if streams else ("application/json", encode(answer))
         self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": str(len(body)), **headers}.items():
+        for name, value in {"Content-Type": kind, "Content-Length": str(len(body)), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)

@@ -25,7 +25,7 @@ def read(source: Source, tokens: int) -> list[Document]:
     try:
         documents = _read(source, tokens)
         if not any(document.chunks for document in documents):
-            raise PlanbusError(f"{source.path}: it has no text to search; a table needs rows under its header")
+            raise PlanbusError(f"{source.path}: it is empty, or has only a header")
     except PlanbusError as error:
         is_upload = source.path.name != PurePath(source.name).name
         raise PlanbusError(str(error).replace(str(source.path), source.name)) if is_upload else error from None

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 from planbus.errors import PlanbusError
-from planbus.knowledge.chunks import Chunk, heading_path, split
+from planbus.knowledge.chunks import Chunk, heading_path, plain, split
 from planbus.knowledge.words import normal
 from planbus.sheets import HEADER_WITHIN, Row, readings, refuse_broken, sheets
 
@@ -16,6 +16,7 @@ _ROLES = {
     "question": re.compile(r"q|(?:standard|faq|customer)?questions?|(?:标准|常见|用户)?(?:问题?|問題?|问法)|提问"),
     "answer": re.compile(r"a|(?:standard)?(?:answers?|reply|response)|(?:标准|参考)?(?:答案?|回答|回复|解答|答复)"),
     "similar": re.compile(r"(?:similar|other|alternat\w+)questions?\d*|(?:相似|扩展)问[题法]?\d*"),
+    "subject": re.compile(r".*(?:name|title|名称|标题)|subject|topic|product|item|term|主题|产品|商品"),
 }
 _ALTERNATIVES = re.compile(r"[\n|]+")
 
@@ -50,15 +51,15 @@ def _plausibility(rows: list[Row]) -> tuple[int, ...]:
 
 def _texts(cells: list[Any]) -> Cells:
     """Without the empty cells at its end."""
-    texts = [f"{cell:.15g}" if isinstance(cell, float) else str(cell).replace("\r\n", "\n") for cell in cells]
+    texts = [f"{cell:.15g}" if isinstance(cell, float) else plain(str(cell)) for cell in cells]
     while texts and not texts[-1]:
         texts.pop()
     return texts
 
 
 def _role(name: str) -> str:
-    plain = re.sub(r"[(\[].*|[\W_]", "", normal(name).casefold())
-    return next((role for role, names in _ROLES.items() if names.fullmatch(plain)), "")
+    letters = re.sub(r"[(\[].*|[\W_]", "", normal(name).casefold())
+    return next((role for role, names in _ROLES.items() if names.fullmatch(letters)), "")
 
 
 def _is_question_header(cells: Cells) -> bool:
@@ -93,26 +94,33 @@ def _chunks(rows: list[Row], sheet: str, tokens: int, *, is_delimited: bool = Fa
     for (place, _), cells in zip(rows[start:], table[start:], strict=True):
         if is_delimited and len(cells) > width > 0:
             raise PlanbusError(f"{place}: it has {len(cells)} values for {width} columns; put quotes around each value")
-        if cells == header:  # repeated on each printed page
+        if cells == header or not any(map(str.isalnum, "".join(cells))):  # repeated on each page, or a rule
             continue
         if is_faq:
             yield from _answers(names, roles, cells, tokens)
         else:
-            subject = next((cell for cell in cells if any(map(str.isalpha, cell))), "")
+            worded = (cell for cell in cells if any(map(str.isalpha, cell)))
+            subject = next(chain(_under("subject", roles, cells), worded), "")
             heading = heading_path([sheet, subject[:100]])
             yield from split(heading, labelled(names, cells, "\n"), tokens, _data(names, cells))
 
 
 def _answers(names: Cells, roles: Cells, cells: Cells, tokens: int) -> Iterator[Chunk]:
     """A question that nobody has answered yet is no knowledge."""
+    question = heading_path(_under("question", roles, cells))
+    others = [other.strip() for cell in _under("similar", roles, cells) for other in _ALTERNATIVES.split(cell)]
+    data = _data([name if role in ("", "subject") else "" for name, role in zip(names, roles, strict=True)], cells)
+    return split(
+        question,
+        "\n".join(_under("answer", roles, cells)),
+        tokens,
+        data,
+        "\n".join([question, *others]) if others else "",
+    )
 
-    def under(role: str) -> Cells:
-        return [cell for own, cell in zip(roles, cells, strict=False) if own == role and cell]
 
-    question = heading_path(under("question"))
-    others = [other.strip() for cell in under("similar") for other in _ALTERNATIVES.split(cell)]
-    data = _data(["" if role else name for name, role in zip(names, roles, strict=True)], cells)
-    return split(question, "\n".join(under("answer")), tokens, data, "\n".join([question, *others]) if others else "")
+def _under(role: str, roles: Cells, cells: Cells) -> Cells:
+    return [cell for own, cell in zip(roles, cells, strict=False) if own == role and cell]
 
 
 def _data(names: Cells, cells: Cells) -> dict[str, str]:
