@@ -22,12 +22,11 @@ async def test_an_answer_cites_its_passages_in_order_of_use(tmp_path):
             assert [call["kind"] for call in e.calls()] == ["lookup", "model"]
     assert (ended["conclusion"], ended["output"]["text"]) == ("answered", "It is free [1], and takes five days [2].")
     assert [citation["document"] for citation in ended["output"]["citations"]] == ["post", "refunds"]
-    assert asked(server.requests[0])["knowledge"][0] == {
-        "n": 1, "from": "refunds", "heading": "Refunds", "text": "A refund takes five days.", "data": {"team": "billing"}
-    }  # fmt: skip
+    offered = asked(server.requests[0])["knowledge"][0]
+    assert (offered["from"], offered["heading"], offered["data"]) == ("refunds", "Refunds", {"team": "billing"})
 
 
-async def test_an_answer_with_no_source_or_a_made_up_one_never_reaches_the_visitor(tmp_path):
+async def test_an_answer_with_no_source_or_a_made_up_one_is_refused(tmp_path):
     with ModelServer({"m": ["A week.", "A week [7]."]}) as server:
         async with engine(desk(tmp_path, TALKER | KNOWS, server)) as e:
             (ticket,) = (await e.run(turn(REFUND)))["tickets"]

@@ -41,7 +41,7 @@ async def test_a_playbook_of_nodes_needs_no_code_and_no_model(tmp_path):
         assert (await e.answer(facts.Resolved, how="answer", result=Result("pay", 1)))["conclusion"] == "pay"
     assert sorted(traced(tmp_path)) == ["orders {'id': 'A1'}", "orders {'id': 'gone'}"]
     planbus("audit", "export", "--data", tmp_path / "data", "-o", tmp_path / "history.jsonl")
-    planbus("audit", "verify", tmp_path / "history.jsonl")
+    planbus("audit", "verify", tmp_path / "history.jsonl", "--data", tmp_path / "data")
 
 
 async def test_a_model_cites_what_a_retrieval_before_it_found(tmp_path):
