@@ -20,11 +20,11 @@ async function showPassages({ id, title }) {
 }
 
 export function documents() {
-  const notes = h("div", { class: "stack tight", "aria-live": "polite" });
+  const notes = h("div", { class: "stack tight notes", "aria-live": "polite" });
   const list = h("div", { class: "stack tight" });
   const filter = h("input", { placeholder: t("Filter"), "aria-label": t("Filter"), hidden: true, oninput: () => show() });
   const picker = h("input", { type: "file", multiple: true, accept: state.suffixes.join(), class: "sr-only", onchange: () => upload(picker.files) });
-  const zone = h("label", { class: "drop" }, picker, icon("upload"), h("b", t("Drop files here, or choose them")), h("small", state.suffixes.join(" ")));
+  const zone = h("label", { class: "drop" }, picker, icon("upload"), h("b", t("Drop files here, or choose them")), h("small", t("Sheets, Markdown, text, HTML, Word, PDF or JSON Lines")));
   let latest = 0;
 
   const act = (control, work) =>

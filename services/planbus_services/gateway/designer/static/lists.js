@@ -25,7 +25,7 @@ export function tags(path, label, { hint, suggest = [], sentences } = {}) {
   const write = (items) => set(path, items.length ? items : undefined, name);
   const input = h("input", { name, autocomplete: "off", placeholder: t("Type, then Enter") });
   const chips = h("span");
-  const box = h("div", { class: "tags" }, chips, input, suggesting(input, suggest));
+  const box = h("div", { class: sentences ? "tags sentences" : "tags" }, chips, input, suggesting(input, suggest));
   let shown;
   box.show = () => {
     if (same(shown, now())) return;

@@ -11,7 +11,7 @@ import { alertBox, follow, passage, taskView } from "./trial.js";
 const query = h("input", { required: true, name: "question", autocomplete: "off", placeholder: t("Ask as a user would") });
 const strategy = h("select", options(STRATEGIES));
 const top = h("input", { type: "number", min: 1, max: 100, value: 5, required: true });
-const floor = h("input", { type: "number", min: 0, max: 1, step: 0.01, placeholder: t("Automatic") });
+const floor = h("input", { type: "number", min: 0, max: 1, step: 0.01, placeholder: t("Auto") });
 const outcome = h("div", { class: "stack tight", "aria-live": "polite" });
 
 const score = (value) => h("span", { class: "score" }, h("meter", { value, "aria-label": t("Score") }), value.toFixed(2));

@@ -49,7 +49,7 @@ function model(path, scope) {
       ),
       text("prompt", t("System prompt"), { rows: 5, placeholder: t("Who it is, and how it decides.") }),
       text("user_prompt", t("User prompt"), { rows: 3, template: scope, hint: t("If empty, it gets the objective, its fields and earlier results.") }),
-      number("history", t("Turns of history"), { step: 1 }),
+      number("history", t("Turns of history"), { step: 1, placeholder: t("All, if history is among its fields") }),
     ],
     reach: [reach(path), knows && [query(path, scope), check("grounded", t("Must cite a passage, or hand over"))]],
     more: [

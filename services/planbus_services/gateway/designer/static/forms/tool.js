@@ -77,7 +77,7 @@ export function forBackEnd(path) {
 
 function column(path, isForm) {
   const { text, select, check } = form(path, "ComponentField");
-  const head = pair(text("key", t("Key"), { keep: true }), text("label", t("Label")), select("format", t("Format"), FORMATS, { none: t("Automatic") }));
+  const head = pair(text("key", t("Key"), { keep: true }), text("label", t("Label")), select("format", t("Format"), FORMATS, { none: t("Auto") }));
   return [head, isForm && [check("required", t("Required")), tags([...path, "choices"], t("Choices"))]];
 }
 

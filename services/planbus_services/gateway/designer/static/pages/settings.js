@@ -73,7 +73,7 @@ mount(document.getElementById("editor"), () => [
     "div",
     { class: "stack" },
     card(
-      t("Planning"),
+      t("Models for plans"),
       t("The models that write, check and sum up plans. A playbook needs none."),
       role("planner", t("Planner"), t("The pack's first")),
       role("validator", t("Validator"), t("None: rules alone")),

@@ -4,7 +4,7 @@ import { attempt } from "/console/static/feedback.js";
 import { t } from "/console/static/texts.js";
 import { get, pageOf, request, saved, state } from "../draft.js";
 import { entries, faces, path } from "../entries.js";
-import { labelled, mount } from "../fields.js";
+import { fold, labelled, mount, suggesting } from "../fields.js";
 import { forBackEnd, forFrontEnd, forModel, spellOut } from "../forms/tool.js";
 import { reload } from "../frame.js";
 import { fieldsIn } from "../references.js";
@@ -51,14 +51,21 @@ function trial() {
   const context = remembered("context");
   const schema = (key) => get(...path, "parameters", "properties", key) ?? {};
   const read = (text, key) => (schema(key).type === "string" ? text : loosely(text));
+  const isNeeded = (key) => get(...path, "parameters", "required")?.includes(key);
+  const argument = (key) => {
+    const { type, format, description, enum: choices = [] } = schema(key);
+    const input = given.input(key, { placeholder: format ?? type });
+    return labelled(key, input, { hint: description, beside: suggesting(input, choices.map(String)) });
+  };
   const send = async () => {
     await saved();
     outcome.replaceChildren();
     outcome.append(report(await request("POST", "/call", { tool: name, arguments: given.values(names, read), context: context.values(fields) })));
   };
   const form = runButton(t("Call"), send)(
-    names.map((key) => labelled(key, given.input(key, { placeholder: schema(key).type }))),
+    names.filter(isNeeded).map(argument),
     fields.map((field) => labelled(`context.${field}`, context.input(field))),
+    !names.every(isNeeded) && fold(t("Optional arguments"), names.filter((key) => !isNeeded(key)).map(argument)),
   );
   return [h("h2", t("Test call")), form, outcome];
 }
