@@ -2,6 +2,9 @@
 
 import shutil
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -32,3 +35,17 @@ def visit(browser, url, token=None, *, phone=False, language="en", dark=False):
         page.on("console", lambda note: "Content Security Policy" in note.text and errors.append(note.text))
         yield page
         assert not errors, errors
+
+
+@contextmanager
+def static_site(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as site:
+        Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{site.server_port}"
+        finally:
+            site.shutdown()
+
+
+def press(within, label):
+    within.get_by_role("button", name=label, exact=True).click()

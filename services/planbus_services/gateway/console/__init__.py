@@ -7,6 +7,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from planbus_services.gateway.access import Anyone
+from planbus_services.gateway.console.pages import chat, operations, task, tasks
 from planbus_services.gateway.console.rendering import render
 from planbus_services.gateway.console.texts import GATEWAY, catalogue
 
@@ -31,6 +32,8 @@ def mount(app: FastAPI) -> None:
         """The file of this name, with the designer's texts added."""
         return JSONResponse(catalogue("zh"))
 
+    for group in (tasks, task, chat, operations):
+        app.include_router(group.router, prefix="/console", include_in_schema=False)
     app.mount("/console/static", Assets(directory=GATEWAY / "console/static"))
     app.mount("/console/designer-static", Assets(directory=GATEWAY / "designer/static", check_dir=False))
 

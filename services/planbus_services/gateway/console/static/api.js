@@ -8,10 +8,11 @@ export class ApiError extends Error {
 }
 
 /** The response, or an ApiError with the gateway's own words. */
-export async function call(method, url, body, headers = {}) {
+export async function call(method, url, body, { headers, signal } = {}) {
   const json = body !== undefined && !(body instanceof FormData || body instanceof Blob);
   const response = await fetch(url, {
     method,
+    signal,
     headers: { ...(json && { "Content-Type": "application/json" }), ...headers },
     body: json ? JSON.stringify(body) : body,
   }).catch(() => {

@@ -46,7 +46,7 @@ class PlanGraph extends HTMLElement {
       event.preventDefault();
       this.#zoom(this.#shownAt * (event.deltaY < 0 ? 1.1 : 1 / 1.1));
     };
-    this.#search.oninput = () => this.#find()?.scrollIntoView({ block: "nearest", inline: "center" });
+    this.#search.oninput = () => this.#reveal(this.#find()?.dataset.id);
     this.#search.onkeydown = (event) => {
       if (event.key !== "Enter") return;
       event.preventDefault();
@@ -85,15 +85,24 @@ class PlanGraph extends HTMLElement {
   }
 
   set selected(id) {
+    const isNew = this.#selected !== id;
     this.#selected = id;
     const entry = this.#buttons.has(id) ? id : this.#nodes[0]?.id;
     for (const [name, button] of this.#buttons) {
       Object.assign(button, { ariaPressed: String(name === id), tabIndex: name === entry ? 0 : -1 });
     }
     this.#near.setAttribute("d", this.#edges((from, to) => from === id || to === id));
+    if (isNew) this.#reveal(id);
   }
 
-  #draw({ id, label = "", state = "", hint = "" }) {
+  /** Scrolls the sheet alone, and never the page. */
+  #reveal(id) {
+    const [view, box] = [this.#viewport.getBoundingClientRect(), this.#buttons.get(id)?.getBoundingClientRect()];
+    if (!box || (box.left >= view.left && box.right <= view.right && box.top >= view.top && box.bottom <= view.bottom)) return;
+    this.#viewport.scrollBy(box.x - view.x - (view.width - box.width) / 2, box.y - view.y - (view.height - box.height) / 2);
+  }
+
+  #draw({ id, label = "", state = "", hint = "", icon: kind }) {
     if (!this.#buttons.has(id)) {
       const button = h("button", { type: "button", class: "node", "data-id": id, onclick: () => this.#pick(id) });
       this.#buttons.set(id, this.#sheet.appendChild(button));
@@ -104,13 +113,15 @@ class PlanGraph extends HTMLElement {
     const title = [id, label, hint].filter(Boolean).join(" · ");
     if (button.title === title && button.dataset.state === state) return;
     Object.assign(button, { title, ariaLabel: title }).dataset.state = state;
-    button.replaceChildren(icon(ICONS[state] ?? (state ? "clock" : "model")), h("b", id), h("small", label));
+    button.replaceChildren(icon(ICONS[state] ?? (state ? "clock" : (kind ?? "model"))), h("b", id), h("small", label));
   }
 
   #edges(wanted) {
     const { places } = this.#laid;
     const { width, height } = this.#size;
-    const edge = (from, to) => curve(from.x + width, from.y + height / 2, to.x, to.y + height / 2);
+    // Inside a wrapped block an edge keeps to its row, or hundreds would cross behind the buttons.
+    const edge = (from, to) =>
+      `M${from.x + width} ${from.y + height / 2}H${from.right}${curve(from.right, from.y + height / 2, to.left, to.y + height / 2)}H${to.x}`;
     return this.#nodes
       .flatMap(({ id, after = [] }) =>
         after.filter((from) => places.has(from) && wanted(from, id)).map((from) => edge(places.get(from), places.get(id))),

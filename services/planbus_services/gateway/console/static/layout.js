@@ -39,12 +39,14 @@ export function layout(nodes, { width = 176, height = 50, gapX = 52, gapY = 14 }
       const before = (node.after ?? []).filter((id) => places.has(id));
       pull.set(node, before.reduce((sum, id) => sum + places.get(id).y / before.length, 0));
     }
-    layer.sort((a, b) => pull.get(a) - pull.get(b));
+    // A block keeps the plan's order, in which a person can find a name.
+    if (rows === layer.length) layer.sort((a, b) => pull.get(a) - pull.get(b));
+    const [left, right] = [x, x + Math.ceil(layer.length / rows) * (width + gapY) - gapY];
     layer.forEach((node, index) => {
       const y = MARGIN + ((tallest - rows) / 2 + (index % rows)) * (height + gapY);
-      places.set(node.id, { x: x + Math.floor(index / rows) * (width + gapY), y });
+      places.set(node.id, { x: x + Math.floor(index / rows) * (width + gapY), y, left, right });
     });
-    x += Math.ceil(layer.length / rows) * (width + gapY) - gapY + gapX;
+    x = right + gapX;
   }
   return { places, width: Math.max(x - gapX, 0) + MARGIN, height: tallest * (height + gapY) - gapY + 2 * MARGIN };
 }

@@ -1,6 +1,8 @@
-// What every page has: preferences, dialogs, local times and the search key.
+// What every page has: preferences, dialogs, local times, the search key and the count of the inbox.
+import { api } from "./api.js";
 import { on } from "./dom.js";
 import { attempt, toast } from "./feedback.js";
+import { every } from "./live.js";
 import { t } from "./texts.js";
 
 const root = document.documentElement;
@@ -42,6 +44,15 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   search.focus();
 });
+
+async function countWaiting() {
+  const counts = await api("GET", "/v1/counts").catch(() => null);
+  if (counts) Object.assign(document.getElementById("waiting"), { textContent: counts.WAITING_APPROVAL, hidden: !counts.WAITING_APPROVAL });
+}
+
+document.addEventListener("done", countWaiting);
+every(10, countWaiting);
+countWaiting();
 
 const short = new Intl.DateTimeFormat(root.lang, {
   month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
