@@ -113,6 +113,18 @@ def test_a_sensitive_value_is_shown_only_to_an_auditor_who_asks(g):
     assert len(auditor.get("/v1/tasks", params={"q": PHONE, "reveal": True}).json()["items"]) == 1
 
 
+def test_an_edit_keeps_a_value_that_was_hidden_from_its_editor(g):
+    def second(**reveal):
+        return g.api.call("GET", "tasks", "masked", "detail", **reveal)["plan"]["subtasks"][1]
+
+    first = g.api.run(task("masked", "job", phone=PHONE))
+    edited = g.api.edit(first, put=[step("second", "echo", objective=f"Call {PHONE}.")])
+    assert second()["objective"] == "Call [hidden]."
+    assert "still holds" in refusal(422, g.api.edit, edited, put=[second() | {"objective": "Text [hidden]."}])
+    g.api.edit(edited, put=[second() | {"max_retries": 0}])
+    assert (second(reveal=True)["objective"], second()["max_retries"]) == (f"Call {PHONE}.", 0)
+
+
 def test_a_stream_ends_with_its_token(g):
     made = g.api.call("POST", "tokens", body={"name": "brief", "roles": ["submitter"]})
     with Api(g.url, made["token"]) as brief:

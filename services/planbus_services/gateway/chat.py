@@ -23,7 +23,7 @@ from planbus_services.gateway.access import Caller, Chatter
 from planbus_services.gateway.actions import act, opened
 from planbus_services.gateway.conversations import MOST_TURNS, Conversations, Said
 from planbus_services.gateway.routing import Body, api, promptly
-from planbus_services.gateway.streams import EVENTS, event, holding, stream
+from planbus_services.gateway.streams import EVENTS, event, holding, must_have_room, stream
 from planbus_services.gateway.submitting import Wait, publish
 from planbus_services.gateway.turns import Seen, follow, look
 
@@ -106,6 +106,7 @@ async def show_chat(room: InRoom) -> dict[str, Any]:
 async def send_message(room: InRoom, body: Message, response: Response, wait: Wait = 0) -> Json:
     """Send a message. Follow the turn's events for the answer, or wait until it is no longer `working`."""
     caller, conversations, more = room.caller, room.conversations, body.context
+    must_have_room(caller)  # now, and not once the task is running
     if caller.visitor:
         if body.context:
             raise HTTPException(403, "a visitor's context comes from their token; leave `context` out")
@@ -123,13 +124,14 @@ async def send_message(room: InRoom, body: Message, response: Response, wait: Wa
     said = Said(conversation, task.task_id, body.message, max(now_ms(), earlier[-1].at + 1 if earlier else 0))
     async with promptly():
         await conversations.add(said, earlier[0] if earlier else said)
-    with holding(caller), suppress(TimeoutError):
-        async with asyncio.timeout(wait), aclosing(follow(caller.site, room.pack, said)) as changes:
-            async for turn, _ in changes:
-                if turn["state"] != "working":
-                    response.status_code = 200
-                    return turn
-    return Seen(said, room.pack).turn()
+    turn = Seen(said, room.pack).turn()
+    if wait:
+        with holding(caller), suppress(TimeoutError):
+            async with asyncio.timeout(wait), aclosing(follow(caller.site, room.pack, said)) as changes:
+                while turn["state"] == "working":
+                    turn, _ = await anext(changes)
+                response.status_code = 200
+    return turn
 
 
 @router.get("/conversations")

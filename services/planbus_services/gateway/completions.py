@@ -1,7 +1,6 @@
 """OpenAI's chat API, so that a chat tool or a bot can call a pack as it would a model."""
 
 import asyncio
-import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from fastapi import HTTPException, Response
 from pydantic import BaseModel, Field
 
+from planbus.clock import now_ms
 from planbus.core.codec import Unreadable, decode, encode
 from planbus.core.states import FAILED, TERMINATED
 from planbus.shapes import Json
@@ -17,7 +17,7 @@ from planbus_services.gateway.access import Caller, Submitter
 from planbus_services.gateway.chat import MESSAGE_CHARS, enter
 from planbus_services.gateway.conversations import Conversations, Said
 from planbus_services.gateway.routing import api
-from planbus_services.gateway.streams import event, holding, stream
+from planbus_services.gateway.streams import event, holding, must_have_room, stream
 from planbus_services.gateway.submitting import publish, settled
 from planbus_services.gateway.turns import Seen, follow
 
@@ -77,8 +77,9 @@ async def complete(caller: Submitter, body: Completion) -> Response:
         raise HTTPException(422, "only text is taken; leave out images, audio and files")
     if last.role != "user" or not last.text.strip():
         raise HTTPException(422, "the last message must be the user's, and have some text")
+    must_have_room(caller)  # now, or the client would send a task that is running a second time
     task_id, answers = await (_task(caller, pack, task_type, last.text) if task_type else _chat(caller, pack, body))
-    head = {"id": f"chatcmpl-{task_id}", "created": int(time.time()), "model": body.model}
+    head = {"id": f"chatcmpl-{task_id}", "created": now_ms() // 1000, "model": body.model}
     if body.stream:
         return stream(caller, _chunks(head, answers, body.stream_options or StreamOptions()))
     with holding(caller):
@@ -106,7 +107,7 @@ async def _chat(caller: Caller, pack: str, body: Completion) -> tuple[str, Answe
             history[-1]["answer"] += earlier.text
     conversation, user = Conversations.new_id(), {"user": body.user} if body.user else {}
     task, _ = await publish(caller.site, room.task(message, history, conversation, user))
-    said = Said(conversation, task.task_id, message, round(time.time() * 1000))
+    said = Said(conversation, task.task_id, message, now_ms())
 
     async def answers() -> Answers:
         seen = Seen(said, room.pack)

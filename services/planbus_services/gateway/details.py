@@ -108,8 +108,16 @@ class Story:
         command = decode(runs[-1].order.body) if runs else None
         told = self._node(self._task.nodes[subtask_id]) | {
             "input": command and {key: command.get(key) for key in INPUT},
-            "runs": [self._run(run) | {"calls": list(run.calls.values())} for run in runs],
         }
+        return self._with_calls(told, runs)
+
+    def role(self, name: str) -> dict[str, Any]:
+        """The calls of the planner, the validator or the summarizer."""
+        runs = [run for run in self._runs.values() if run.order.role == name]
+        return self._with_calls({"usage": _usage(runs)}, runs)
+
+    def _with_calls(self, told: dict[str, Any], runs: list[Run]) -> dict[str, Any]:
+        told["runs"] = [self._run(run) | {"calls": list(run.calls.values())} for run in runs]
         shown: dict[str, Any] = self._mask.over(decode(encode(told)))
         return shown
 

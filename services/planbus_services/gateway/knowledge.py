@@ -21,6 +21,7 @@ from planbus_services.gateway.routing import Body, api
 from planbus_services.gateway.site import Site
 
 if TYPE_CHECKING:
+    from planbus.knowledge.base import Base
     from planbus.knowledge.library import Library
 
 router = api("knowledge", "/v1/packs/{pack:text}/knowledge/{base:text}")
@@ -58,7 +59,7 @@ async def saved(files: Sequence[UploadFile]) -> AsyncIterator[list[Source]]:
         yield [await asyncio.to_thread(save, *pair) for pair in enumerate(files)]
 
 
-def _base(caller: Caller, pack: str, base: str) -> Any:
+def _base(caller: Caller, pack: str, base: str) -> "Base":
     site, found = caller.site, caller.site.pack(pack)
     if base not in found.knowledge:
         raise HTTPException(

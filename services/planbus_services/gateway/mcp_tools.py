@@ -16,6 +16,7 @@ from starlette.types import Receive, Scope, Send
 from planbus.core.codec import encode, short_hash
 from planbus.core.pack import Pack
 from planbus.shapes import Json
+from planbus.trail.database import OUTAGES
 from planbus_services.gateway import chat, wording
 from planbus_services.gateway.access import Caller
 from planbus_services.gateway.errors import STATUSES, explain
@@ -23,6 +24,7 @@ from planbus_services.gateway.packs import fields_of
 from planbus_services.gateway.submitting import run
 from planbus_services.gateway.tasks import show_task
 
+REFUSALS: tuple[type[Exception], ...] = (HTTPException, *OUTAGES, *STATUSES)
 WAIT_SECONDS = 50
 """Clients commonly give up after a minute."""
 GET_TASK = types.Tool(
@@ -34,6 +36,7 @@ GET_TASK = types.Tool(
 CHAT = {
     "message": {"type": "string"},
     "conversation": {"type": "string", "description": "From an earlier answer, to go on from it."},
+    "context": {"type": "object", "description": "More fields for the task, such as `user`."},
 }
 TASK = {
     "goal": {"type": "string", "description": "What is wanted, where the tool's description does not say it all."},
@@ -64,7 +67,7 @@ class Exchange(Response):
     async def _call(self, _: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             text, answer = await self._answer(call.name, call.arguments or {})
-        except (HTTPException, *STATUSES) as error:
+        except REFUSALS as error:
             return _failure(explain(error)[1])
         except msgspec.ValidationError as error:
             return _failure(str(error))

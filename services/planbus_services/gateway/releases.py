@@ -9,8 +9,10 @@ import msgspec
 from fastapi import HTTPException
 from pydantic import Field
 
+from planbus.canary import reports
 from planbus.canary.records import Canary
 from planbus.canary.releases import Releases
+from planbus.canary.tally import Tally
 from planbus.core.views import iso_time
 from planbus.desk import RefusedError
 from planbus.evals.reports import Report
@@ -38,10 +40,14 @@ class Promotion(Closing):
 @router.get("/canaries")
 async def canaries(caller: Operator) -> dict[str, list[Json]]:
     """Each pack's latest canary, with its two sides by day and the verdict."""
-    releases = Releases(caller.space, caller.name)
     latest = sorted(caller.space.catalog.canaries.values(), key=lambda canary: -canary.started_at)
     async with promptly(6 * SERVERS_SECONDS):
-        return {"items": [msgspec.to_builtins(await releases.report(canary, caller.trail)) for canary in latest]}
+        return {"items": [msgspec.to_builtins(await _report(caller, canary)) for canary in latest]}
+
+
+async def _report(caller: Caller, canary: Canary) -> reports.Report:
+    tally = caller.site.keep("canary tally", lambda: Tally(caller.trail))
+    return await Releases(caller.space, caller.name).report(canary, caller.trail, tally)
 
 
 async def _canary(caller: Caller, pack: str) -> tuple[Releases, Canary]:
@@ -66,7 +72,7 @@ async def ramp_canary(caller: Editor, pack: str, body: Ramp) -> dict[str, Any]:
 async def promote_canary(caller: Editor, pack: str, body: Promotion = Promotion()) -> dict[str, Any]:  # noqa: B008
     async with promptly(6 * SERVERS_SECONDS):
         releases, canary = await _canary(caller, pack)
-        report = await releases.report(canary, caller.trail)
+        report = await _report(caller, canary)
         if report.verdict.finding == "worse" and not report.closure and not body.force:
             raise RefusedError(f"{report.verdict.reason}; send `force` to promote it all the same")
         return _shown(await releases.promote(canary, body.reason), "promoted")

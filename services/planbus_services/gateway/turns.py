@@ -11,7 +11,7 @@ from planbus.core.pack import Pack
 from planbus.core.plans import HANDOVER
 from planbus.core.states import ENDED, SUCCEEDED
 from planbus.core.views import iso_time
-from planbus.phrases import phrase
+from planbus.phrases import phrase, translated
 from planbus.shapes import Json
 from planbus.streams import FLUSH_SECONDS, read_stream
 from planbus.trail.reading import Trail
@@ -61,7 +61,11 @@ class Seen:
         name, arguments = ticket["write"]["tool"], ticket["write"]["arguments"]
         tool = self.pack.tools[name]
         shown = self.mask.data({key: value for key, value in arguments.items() if key not in tool.bind})
-        about = {"tool": name, "description": tool.description, "arguments": shown}
+        about = {
+            "tool": name,
+            "description": translated(tool.description, self.said.message, self.pack),
+            "arguments": shown,
+        }
         return {"ticket_id": ticket["ticket_id"], "subject": ticket["subject"]} | about
 
 

@@ -1,5 +1,6 @@
 """What people do to a canary."""
 
+import asyncio
 import logging
 import secrets
 from collections.abc import Mapping
@@ -117,12 +118,13 @@ class Releases:
         await topic.create()
         await topic.add(checked)
 
-    async def report(self, canary: Canary, trail: Trail) -> Report:
+    async def report(self, canary: Canary, trail: Trail, tally: Tally | None = None) -> Report:
+        """With the tally of an earlier report, it reads only the tasks that have moved."""
         if self._space.settings.kafka:
             await Client(self._space).caught_up("audit", patience=3)
         closure = self._catalog.closures.get(canary.id)
-        sides = Tally(trail).look(canary, now_ms(), closure.at if closure else None)
-        return make_report(canary, closure, sides, await Labels(self._space).read())
+        sides = await asyncio.to_thread((tally or Tally(trail)).look, canary, now_ms(), closure.at if closure else None)
+        return await asyncio.to_thread(make_report, canary, closure, sides, await Labels(self._space).read())
 
     def _must_run(self, canary: Canary) -> None:
         if not self._catalog.running(canary.pack):

@@ -4,7 +4,8 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, Ta
 
 HEAD = "0001"
 
-WAITING = text("state = 'WAITING_APPROVAL'")
+UNUSUAL = text("state <> 'SUCCEEDED'")
+"""Most tasks succeed, so an index of the others is small. A query uses it only if it says this in the same words."""
 
 metadata = MetaData()
 
@@ -30,7 +31,7 @@ tasks = Table(
     Column("updated_at", BigInteger, nullable=False),
     Column("words", Text),
     Index("tasks_in_order", "space", "accepted_at", "uid"),
-    Index("tasks_waiting", "space", "accepted_at", "uid", sqlite_where=WAITING, postgresql_where=WAITING),
+    Index("tasks_unusual", "space", "accepted_at", "uid", "state", sqlite_where=UNUSUAL, postgresql_where=UNUSUAL),
 )
 
 LIVE = ~tasks.c.uid.endswith("s")

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import func, literal, select, tuple_
 
-from planbus.core.states import State
+from planbus.core.states import SUCCEEDED, State
 from planbus.trail.database import as_column
 from planbus.trail.reading import Listed, Trail
-from planbus.trail.schema import LIVE, tasks
+from planbus.trail.schema import LIVE, UNUSUAL, tasks
 
 Place = tuple[int, str]
 """When a task was accepted, and its uid."""
@@ -26,12 +27,12 @@ class Filter:
 
 
 def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[Listed]:
-    tests = [tasks.c.words.contains(word, autoescape=True) for word in wanted.words]
+    tests: list[Any] = [tasks.c.words.contains(word, autoescape=True) for word in wanted.words]
     if not wanted.shadows:
         tests.append(LIVE)
     if wanted.states:
-        # Written into the statement: a database uses a partial index only for a value that it can see.
-        tests.append(tasks.c.state.in_([literal(str(state), literal_execute=True) for state in set(wanted.states)]))
+        tests.append(tasks.c.state.in_(list(map(str, wanted.states))))
+        tests += [] if SUCCEEDED in wanted.states else [UNUSUAL]
     if wanted.task_type:
         tests.append(tasks.c.task_type == as_column(wanted.task_type))
     if wanted.since is not None:
@@ -44,6 +45,10 @@ def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[
 
 
 def count_states(trail: Trail) -> dict[str, int]:
-    query = select(tasks.c.state, func.count()).where(tasks.c.space == trail.space, LIVE).group_by(tasks.c.state)
+    """From the indexes alone: those that succeeded are all but the others."""
+    own = (tasks.c.space == trail.space, LIVE)
+    others = select(tasks.c.state, func.count()).where(*own, UNUSUAL).group_by(tasks.c.state)
     with trail.engine.connect() as connection:
-        return dict(connection.execute(query).all())
+        counts = dict(connection.execute(others.union_all(select(literal(""), func.count()).where(*own))).all())
+    succeeded = counts.pop("") - sum(counts.values())
+    return counts | {str(SUCCEEDED): succeeded} if succeeded else counts

@@ -27,7 +27,7 @@ def upgrade() -> None:
         Column("updated_at", BigInteger, nullable=False),
         Column("words", Text),
     )
-    in_order, waiting = ["space", "accepted_at", "uid"], text("state = 'WAITING_APPROVAL'")
+    in_order, unusual = ["space", "accepted_at", "uid"], text("state <> 'SUCCEEDED'")
     op.create_index("tasks_in_order", "tasks", in_order)
-    op.create_index("tasks_waiting", "tasks", in_order, sqlite_where=waiting, postgresql_where=waiting)
+    op.create_index("tasks_unusual", "tasks", [*in_order, "state"], sqlite_where=unusual, postgresql_where=unusual)
     op.create_table("revisions", Column("revision", Text, primary_key=True), Column("pack", Text, nullable=False))
