@@ -11,11 +11,12 @@ import pytest
 from planbus import Step, ToolError
 from planbus.backend import VARIABLE
 from planbus.core import facts
-from planbus.dates import Dates
+from planbus.pack.loading import load_pack
 from planbus_packs import bundled
 from planbus_packs.meetings import agents, tools
 
 NEAREST = "I'm on floor 12, find me a room tomorrow from 3 to 4, as near as possible"
+PACK = load_pack(bundled()["meetings"], with_code=False).pack
 MONDAY_NOON = int(datetime.fromisoformat("2030-01-07T12:00Z").timestamp() * 1000)
 DAY = (date.today() + timedelta(days=30)).isoformat()
 
@@ -26,8 +27,7 @@ def ask(task_id, message, user="mei", kind="quick_meeting", **more):
 
 def read(message, *history):
     turns = [{"message": said, "answer": answer} for said, answer in history]
-    step = Step("t", "read", 1, "", {"message": message, "history": turns}, {}, at=MONDAY_NOON)
-    step.calendar = Dates(prefer="future")
+    step = Step("t", "read", 1, "", {"message": message, "history": turns}, {}, at=MONDAY_NOON, pack=PACK)
     return agents.read(step).output
 
 
@@ -80,7 +80,8 @@ async def test_a_room_that_goes_while_the_user_confirms_gives_way_to_the_next(in
     copy = copytree(bundled()["meetings"], tmp_path / "copy")
     (copy / "pack.yaml").write_text((copy / "pack.yaml").read_text().replace("approval: never", "approval: each_write"))
     async with in_process(copy) as system:
-        await system.run_all([ask(user, f"Book a room on {DAY} at 3", user) for user in ("mei", "omar")])
+        await system.run_all([ask(user, f"Book a room on {DAY} at 3", user) for user in ("mei", "omar", "priya")])
+        assert (await system.answer(facts.Rejected, "priya"))["conclusion"] == "not booked"
         assert (await system.answer(facts.Approved, "omar"))["output"]["room"] == "Elm"
         assert (await system.answer(facts.Approved, "mei"))["state"] == "WAITING_APPROVAL"
         task = await system.answer(facts.Approved, "mei")

@@ -10,6 +10,12 @@ from planbus.tools.cards import CARD_BYTES, card
 ROWS = [{"day": "Mon", "cost": "3.50", "owner": {"name": "Li"}, "secret": "x"}, {"day": "Tue", "cost": 4}]
 
 
+def test_a_table_leaves_out_a_column_that_no_row_fills():
+    drawn = card(Component(type="table", fields=["day", "campaign"]), ROWS)
+    assert [field["key"] for field in drawn["options"]["fields"]] == ["day"]
+    assert drawn["data"] == [{"day": "Mon"}, {"day": "Tue"}]
+
+
 def test_a_table_holds_only_its_fields():
     component = Component(
         type="table", title="T", fields=["owner.name", {"key": "cost", "label": "C", "format": "money"}]

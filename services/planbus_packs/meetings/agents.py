@@ -111,6 +111,8 @@ def book(step: Step) -> Result:
         try:
             made = step.call_tool("book_room", room=room["room"], **booking)
         except ToolError as error:
+            if error.rejected:
+                return _say("not booked", "Nothing is booked.")
             refusals.append(str(error))
             continue
         text = f"Booked {room['room']} on floor {room['floor']} {_period(booking)}. It is booking {made['booking']}."
@@ -148,7 +150,7 @@ def manage(step: Step) -> Result:
     try:
         step.call_tool("cancel_booking", booking=booking["booking"])
     except ToolError as error:
-        return _say("no booking", str(error))
+        return _say("not cancelled", "It stays booked." if error.rejected else str(error))
     return _say("cancelled", f"Cancelled {told}", **booking, cards=[])
 
 
@@ -160,8 +162,11 @@ def _fits(booking: dict[str, Any], request: Request) -> bool:
 
 def invite(step: Step) -> Result:
     held = step.inputs.get("book") or step.inputs["manage"]
-    reply = step.call_tool("invite_people", booking=held.output["booking"], names=_request(step)["invite"])
-    lines = [held.output["text"], *([f"Invited: {', '.join(reply['invited'])}."] if reply["invited"] else [])]
+    try:
+        reply = step.call_tool("invite_people", booking=held.output["booking"], names=_request(step)["invite"])
+    except ToolError:  # the booking stands, so the user must still hear of it
+        reply = {"invited": [], "unclear": {}}
+    lines = [held.output["text"], f"Invited: {', '.join(reply['invited']) or 'nobody'}."]
     for name, choices in reply["unclear"].items():
         why = f"it could be {' or '.join(choices)}" if choices else "I know nobody of that name"
         lines.append(f"{name} is not invited: {why}.")

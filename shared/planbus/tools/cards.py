@@ -33,6 +33,9 @@ def card(component: Component, data: Any, tool: str = "") -> Json:
         options |= {"chart": component.chart, "x": x}
     elif kind == "form":
         options["submit"] = component.submit
+    elif rows and component.fields:  # one tool may answer with different columns, such as a report by day or by line
+        columns = {key: cells for key, cells in columns.items() if any(cell is not None for cell in cells)}
+        fields = [field for field in fields if field.key in columns]
     options["fields"] = [_described(field, columns[field.key], is_input=kind == "form") for field in fields]
     shown = [{key: cells[index] for key, cells in columns.items()} for index in range(len(rows))]
     return {"component": kind, "tool": tool, "options": options, "data": _within_size(shown)}

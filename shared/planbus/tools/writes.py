@@ -28,11 +28,10 @@ class WriteGuard:
                 return None
             self.hand_over(earlier)
         if write_hash(call.name, call.input) in command.rejected:
-            raise ToolError("a person rejected this call; do not ask for it again")
+            raise ToolError("a person rejected this call; do not ask for it again", rejected=True)
         if command.reconsider:
             raise ToolError("no new write is allowed while findings are being weighed")
 
-        epoch = await run.host.space.store.epoch()
         granted = self._writes.grants.get(call.key)
         if granted is None and run.task_type.approval == "each_write":
             self._pause(call, f"the write {call.name} needs approval")
@@ -40,7 +39,7 @@ class WriteGuard:
             self._pause(call, f"an earlier attempt has called {call.name} already, with other arguments")
         # After a loss, a model may be asked again and answer otherwise, so only a function keeps its keys.
         same_key = call.repeatable and run.pack.agents[command.agent].call is not None
-        if epoch != (self._writes.epoch if granted is None else granted) and not same_key:
+        if not await run.may_write(call, self._writes, same_key=same_key):
             call.error, call.repeatable = "the key store has lost records since this subtask began", False
             run.calls.append(call)
             self.hand_over(call)
