@@ -1,7 +1,19 @@
 """planbus: plan-mode multi-agent work as event-driven services on Kafka."""
 
+from planbus.backend import Backend
 from planbus.core.plans import ExecutionPlan, Result, SubTask
 from planbus.errors import DependencyError, PlanbusError, ToolError
+from planbus.knowledge.hits import Hit
 from planbus.step import Step
 
-__all__ = ["DependencyError", "ExecutionPlan", "PlanbusError", "Result", "Step", "SubTask", "ToolError"]
+__all__ = [
+    "Backend",
+    "DependencyError",
+    "ExecutionPlan",
+    "Hit",
+    "PlanbusError",
+    "Result",
+    "Step",
+    "SubTask",
+    "ToolError",
+]

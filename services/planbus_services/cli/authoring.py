@@ -20,16 +20,18 @@ def init(
     source: Annotated[str | None, Option("--from", metavar="NAME", help="Copy a bundled pack.")] = None,
 ) -> None:
     """Write a small working pack."""
-    from planbus_packs import STARTER, bundled
+    from planbus_packs import STARTER, find
 
-    if source and source not in bundled():
-        raise PlanbusError(f"there is no bundled pack {source!r}; choose from: {', '.join(bundled())}")
-    files = [file for file in (bundled()[source] if source else STARTER).iterdir() if not file.name.startswith("__")]
-    if taken := [file.name for file in files if (folder / file.name).exists()] or (folder.is_file() and [folder.name]):
-        raise PlanbusError(f"this would overwrite {', '.join(taken)}; name a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in files:
-        shutil.copyfile(file, folder / file.name)
+    original = find(source) if source else STARTER
+    names = [file.name for file in original.iterdir() if file.name != "__pycache__"]
+    if taken := [name for name in names if (folder / name).exists()] or (folder.is_file() and [folder.name]):
+        raise PlanbusError(f"this would overwrite {', '.join(sorted(taken))}; name a new folder")
+    # File by file, since copytree would also copy the modes of a read-only installation.
+    for file in original.rglob("*"):
+        if file.is_file() and file.parent.name != "__pycache__":
+            copy = folder / file.relative_to(original)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
     if not source:
         name = json.dumps(folder.resolve().name[:100], ensure_ascii=False)
         text = (STARTER / "pack.yaml").read_text("utf-8").replace("name: starter", f"name: {name}", 1)

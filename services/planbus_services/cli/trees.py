@@ -98,7 +98,11 @@ def ticket_details(task_id: str, ticket: dict[str, Any], data: object) -> list[s
         lines.append(f"{write['tool']} {encode(write['arguments']).decode()}")
     if "raw_answer" in ticket:
         lines.append(f"the answer was: {clip(ticket['raw_answer'], 500)}")
+    return lines + ticket_commands(task_id, ticket, data)
+
+
+def ticket_commands(task_id: str, ticket: dict[str, Any], data: object) -> list[str]:
     target = f"{shlex.quote(task_id)} --ticket {ticket['ticket_id']}" + (
         f" --data {shlex.quote(str(data))}" if data else ""
     )
-    return lines + [f"planbus {FLAGS[choice][0]} {target}{FLAGS[choice][1]}" for choice in ticket["choices"]]
+    return [f"planbus {FLAGS[choice][0]} {target}{FLAGS[choice][1]}" for choice in ticket["choices"]]
