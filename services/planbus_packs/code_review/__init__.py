@@ -1,0 +1,1 @@
+"""Reviews a pull request, a merge request or a local diff."""
