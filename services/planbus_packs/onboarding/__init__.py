@@ -1,0 +1,1 @@
+"""Reviews a merchant that applies to sell."""
