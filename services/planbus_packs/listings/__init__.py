@@ -1,0 +1,1 @@
+"""Judges whether a product listing is counterfeit."""
