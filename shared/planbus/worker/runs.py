@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
 from planbus.clock import now_ms
-from planbus.core.calls import Call
+from planbus.core.calls import Call, Writes
 from planbus.core.codec import FORMAT
 from planbus.core.commands import Command
-from planbus.core.facts import Cause, Failed, Progressed, Reply, Stopped
+from planbus.core.facts import Cause, Failed, Paused, Progressed, Reply, Stopped
 from planbus.core.limits import clip
 from planbus.core.pack import Pack, TaskType
 from planbus.errors import DependencyError, PlanbusError, ToolError
@@ -57,7 +57,7 @@ class Run:
         self._waiters = 0
         self._task: asyncio.Task[Any] | None = None
         self._cut_at: float | None = None
-        self._announced = self._timed_out = False
+        self._announced = self._writing = self._timed_out = False
         if claim.row:
             earlier, self.calls = claim.recorded()
             # For the writes of earlier turns the command is the authority: a person may have ruled on them.
@@ -178,6 +178,24 @@ class Run:
             seen.add(name)
             name = self.pack.dependency(dependency).fallback or name
         return name
+
+    async def may_write(self, call: Call, writes: Writes, *, same_key: bool) -> bool:
+        """False if the key store may have lost the record of this write, and a repeat would not have the same key."""
+        space, vouching = self.host.space, writes.grants.get(call.key, writes.epoch)
+        if not writes.begun:
+            epoch = await space.store.epoch()
+            if epoch != vouching and writes.epoch and not (same_key or self._writing):
+                call.status = "failed"
+                pause = self.reply(Paused, write=call, reason="the key store has lost records", lost=True)
+                pause.epoch = epoch
+                self.halt(pause)
+            if not self._writing:
+                self._writing = self._announced = True
+                self._send(self.reply(Progressed, writing=True))
+            # If the epoch still stands after this, the fact is ahead of any that tells of a loss.
+            with self.waiting():
+                await space.bus.acknowledged()
+        return same_key or await space.store.epoch() == vouching
 
     async def make(self, call: Call, send: Callable[[Call], Awaitable[None]]) -> None:
         """Make a call, and record it. `send` fills in its output, or raises ToolError or DependencyError."""
