@@ -1,0 +1,1 @@
+"""What other systems rely on, in forms that their tools can read."""
