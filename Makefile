@@ -2,7 +2,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
-.PHONY: help demo test test-model lint simulate chaos bench quality pins servers
+.PHONY: help demo test test-model lint simulate chaos bench quality pins servers stack check-deploy
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-11s %s\n", $$1, $$2}' Makefile
@@ -36,6 +36,15 @@ bench: .venv-bench/ready servers ## Measure planbus beside LangGraph and DBOS
 
 quality: .venv-quality/ready ## Measure search, tool recall, dates and routing on the public sets in DATA
 	.venv-quality/bin/python -m bench.quality $(DATA) $(ARGS)
+
+stack: .venv/ready ## Start PACKS (default: disputes) under Docker Compose, with their servers and dashboard
+	scripts/stack $(or $(PACKS),disputes)
+
+check-deploy: .venv/ready .venv/validators/bin/otelcol servers ## Check deploy/ and the schemas with their real tools
+	PATH="$(CURDIR)/.venv/validators/bin:$$PATH" $(BIN)/pytest -q tests/watch/real_*.py
+
+.venv/validators/bin/otelcol: scripts/install-validators
+	scripts/install-validators .venv/validators
 
 pins: .venv/ready ## Write the pinned versions again, after a change to pyproject.toml
 	$(COMPILE) --group dev --extra knowledge -o requirements.txt

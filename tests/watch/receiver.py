@@ -1,5 +1,6 @@
 """An OTLP/HTTP receiver, which keeps the spans that it is sent."""
 
+import gzip
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ def _plain(attributes):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
         self.server.received += body
         for group in ExportTraceServiceRequest.FromString(body).resource_spans:
             service = _plain(group.resource.attributes)["service.name"]
