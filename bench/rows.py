@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from bench import measure, tokens, workloads
-from bench.ours import strain
+from bench.ours import scaling, strain
 from bench.ours.deployed import Broker
 from bench.ours.embedded import embedded_rate
 from bench.peers import EMBEDDED_PEER, PEERS
@@ -151,6 +151,15 @@ def hanging(b: Bench) -> Iterator[Row]:
     )
 
 
+def scaled(b: Bench) -> Iterator[Row]:
+    found = scaling.scale_out(b.broker, max(10 * b.scale, 3))
+    ratio = found.after / found.before
+    row = "A slow agent's tasks a second, 4 replicas", f"{found.after:.1f}", f"{found.before:.1f} with 1"
+    yield Row(*row, f"{ratio:.2f}", "3.5 or more", ratio >= 3.5)
+    yield Row("... other services restarted", ", ".join(found.restarted) or "0", target="0", met=not found.restarted)
+    yield Row("... calls repeated", f"{found.repeated} of {found.calls}", target="0", met=not found.repeated)
+
+
 def token_counts(_: Bench) -> Iterator[Row]:
     ours, rereading = tokens.planner_input(24)
     row = "The planner's input tokens, 24 subtasks", str(ours), f"{rereading} reading all again after each"
@@ -177,6 +186,7 @@ TABLES: dict[str, dict[str, Measure]] = {
         "alone": alone,
         "chains": chains,
         "backlog": backlog,
+        "scaling": scaled,
     },
     "Memory": {"waiting": waiting, "memory": memory, "idle": idle},
     "Faults": {"recovery": recovery, "hanging": hanging},

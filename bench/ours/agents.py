@@ -1,6 +1,7 @@
 """The function agents of the benchmark's packs. This file is copied into each."""
 
 import asyncio
+import os
 
 from planbus import Result, Step
 
@@ -13,6 +14,11 @@ async def work(step: Step) -> Result:
 
 async def look_up(step: Step) -> Result:
     return Result(await step.call_tool("look_up"), 0.9)
+
+
+async def ask_slowly(step: Step) -> Result:
+    await step.call_tool("ask", pid=os.getpid(), task=step.task_id)
+    return Result("carrier", 0.9)
 
 
 def from_cache() -> str:
