@@ -27,6 +27,11 @@ def answer(page, label):
     assert answered.value.ok, answered.value.text()
 
 
+def test_each_list_says_so_when_it_is_empty(shop):
+    for path in ("tasks", "inbox", "operations/usage", "operations/canaries", "operations/evals"):
+        assert 'class="empty"' in shop.call(shop.http.get(f"/console/{path}")).text, path
+
+
 def test_a_plan_is_edited_and_approved(shop, page):
     start(shop, "refund", "refund")
     page.goto(link("inbox", id="refund"))

@@ -1,6 +1,5 @@
 """Properties of the console's own algorithms."""
 
-
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,7 +1,8 @@
 """How templates write times, sizes and values."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
@@ -35,9 +36,17 @@ def pretty(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
+def headline(row: Mapping[str, Any]) -> tuple[str, str]:
+    """A listed task's two lines. An ID that the gateway made up tells a person nothing, so its title then leads."""
+    name, title = row["task_id"], row["title"]
+    return (title, name) if title and re.fullmatch("[0-9a-f]{32}", name) else (name, title)
+
+
 def link(path: str, /, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, errors="replace")
     return f"/console/{path}" + (f"?{given}" if given else "")
 
 
-FILTERS: dict[str, Callable[..., str]] = {f.__name__: f for f in (clip, duration, iso_time, number, percent, pretty)}
+FILTERS: dict[str, Callable[..., Any]] = {
+    f.__name__: f for f in (clip, duration, headline, iso_time, number, percent, pretty)
+}

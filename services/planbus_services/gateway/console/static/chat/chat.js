@@ -54,7 +54,7 @@ class Chat extends HTMLElement {
     // A conversation that has expired is no error: a new one starts.
     const last = sessionStorage.getItem(this.#key);
     const turns = last ? await this.#service.turns(last).catch(() => []) : [];
-    this.#composer = new Composer(t, this.#about.suggestions, (text) => this.#conversation.send(text));
+    this.#composer = new Composer(t, this.#about.suggestions, (text) => this.#send(text));
     this.#person = iconButton("person", t("Talk to a person"), () => this.#askForPerson());
     tools.prepend(this.#person, iconButton("clock", t("Earlier conversations"), () => this.#list()), iconButton("plus", t("New conversation"), () => this.#enter([])));
     panel.append(this.#composer.element);
@@ -77,9 +77,13 @@ class Chat extends HTMLElement {
     }
   }
 
+  #send(text, person) {
+    if (!this.#conversation.element.isConnected) this.#body.replaceChildren(this.#conversation.element);
+    return this.#conversation.send(text, person);
+  }
+
   #askForPerson() {
-    this.#body.replaceChildren(this.#conversation.element);
-    this.#conversation.send(this.#t("I would like to talk to a person."), true);
+    this.#send(this.#t("I would like to talk to a person."), true);
   }
 
   #enter(turns) {

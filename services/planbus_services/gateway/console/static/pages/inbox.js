@@ -21,4 +21,6 @@ after("#review button", async (task, event) => {
 document.addEventListener("pick", ({ detail }) => $(`step-${detail}`)?.scrollIntoView({ block: "nearest" }));
 document.addEventListener("refreshed", refreshed);
 refreshed();
+const current = document.querySelector(".queue [aria-current]");
+current?.parentNode.scrollTo(0, current.offsetTop - current.offsetHeight);
 every(4, refresh);
