@@ -36,9 +36,3 @@ def desk(folder, agent, server=None, code="", **sections):
 def turn(message, task_id="t", user="ann", history=()):
     context = {"message": message, "user": user, "history": list(history)}
     return {"task_id": task_id, "task_type": "job", "context": context}
-
-
-def asked(request):
-    """The JSON that planbus wrote for the model, which comes after any earlier turns."""
-    texts = [message["content"] for message in request.messages if message["role"] == "user"]
-    return json.JSONDecoder().raw_decode(next(text for text in texts if text.startswith("{")))[0]

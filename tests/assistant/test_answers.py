@@ -7,7 +7,7 @@ from planbus.core.plans import Result
 from planbus.knowledge.hits import Hit
 from planbus.testing import ModelServer, ToolCall
 from planbus_services.agent.citing import Citations
-from tests.assistant.support import KNOWS, ORDERS, TALKER, asked, desk, turn
+from tests.assistant.support import KNOWS, ORDERS, TALKER, desk, turn
 from tests.support.engine import engine
 from tests.support.packs import result, task, traced
 
@@ -22,7 +22,7 @@ async def test_an_answer_cites_its_passages_in_order_of_use(tmp_path):
             assert [call["kind"] for call in e.calls()] == ["lookup", "model"]
     assert (ended["conclusion"], ended["output"]["text"]) == ("answered", "It is free [1], and takes five days [2].")
     assert [citation["document"] for citation in ended["output"]["citations"]] == ["post", "refunds"]
-    offered = asked(server.requests[0])["knowledge"][0]
+    offered = server.requests[0].input["knowledge"][0]
     assert (offered["from"], offered["heading"], offered["data"]) == ("refunds", "Refunds", {"team": "billing"})
 
 
@@ -60,7 +60,7 @@ async def test_a_follow_up_has_the_set_number_of_turns_and_finds_its_subject_in_
             ended = await e.run(turn("Really?", history=history))
     (request,) = server.requests
     assert [message["content"] for message in request.messages[1:-1]] == [REFUND, "Five ."]
-    assert ("history" in asked(request)["data"], ended["output"]["citations"][0]["document"]) == (False, "refunds")
+    assert ("history" in request.input["data"], ended["output"]["citations"][0]["document"]) == (False, "refunds")
 
 
 async def test_a_tools_reply_is_explained_to_the_model_or_returned_as_it_is_or_with_its_component(tmp_path):
@@ -72,7 +72,7 @@ async def test_a_tools_reply_is_explained_to_the_model_or_returned_as_it_is_or_w
     translations = {"zh": {"state": "状态", "sent": "已发货", "A1": "never"}}
 
     def script(request):
-        return "Posted." if request.tool_replies else ToolCall(asked(request)["data"]["message"].split()[0])
+        return "Posted." if request.tool_replies else ToolCall(request.input["data"]["message"].split()[0])
 
     with ModelServer(script) as server:
         pack = desk(tmp_path, TALKER | {"tools": list(tools)}, server, tools=tools, translations=translations)
@@ -103,7 +103,7 @@ async def test_an_agent_that_invents_a_required_tools_output_is_sent_back_to_cal
     invented = result("sent", evidence=["orders says that A1 was sent"], output={"cards": [{"data": "made up"}]})
     answers = {"mends": [invented, LOOK, invented], "insists": [invented, invented]}
     agent = {"tools": ["orders"], "required_tools": ["orders"], "fields": ["who"]}
-    with ModelServer(lambda request: answers[asked(request)["data"]["who"]].pop(0)) as server:
+    with ModelServer(lambda request: answers[request.input["data"]["who"]].pop(0)) as server:
         async with engine(desk(tmp_path, agent, server, tools={"orders": ORDERS}, chat=None)) as e:
             mends, insists = await e.run_all([task(who, who=who) for who in answers])
             made = {who: [call["name"] for call in e.calls(who)] for who in answers}

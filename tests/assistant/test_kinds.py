@@ -6,7 +6,7 @@ from planbus.core import facts
 from planbus.core.plans import Result
 from planbus.pack.loading import PackError, load_pack
 from planbus.testing import ModelServer
-from tests.assistant.support import ORDERS, TALKER, asked, desk, turn
+from tests.assistant.support import ORDERS, TALKER, desk, turn
 from tests.support.commands import planbus
 from tests.support.engine import engine
 from tests.support.packs import result, step, task, traced
@@ -88,7 +88,7 @@ async def test_a_model_is_told_the_tasks_own_day_and_what_its_dates_mean(tmp_pat
             ended = await e.run(turn("What did I spend yesterday?"))
     (request,) = server.requests
     assert f" {ended['evidence'][0]} (Pacific/Kiritimati)" in request.messages[0]["content"]
-    assert asked(request)["dates"] == {"yesterday": ended["conclusion"]}
+    assert request.input["dates"] == {"yesterday": ended["conclusion"]}
 
 
 @pytest.mark.parametrize(

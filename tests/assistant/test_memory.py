@@ -8,14 +8,14 @@ from planbus.memory import Memories, users_with_memories
 from planbus.settings import Settings
 from planbus.space import open_space
 from planbus.testing import ModelServer, ToolCall
-from tests.assistant.support import TALKER, asked, desk, turn
+from tests.assistant.support import TALKER, desk, turn
 from tests.support.commands import planbus, planbus_json
 from tests.support.engine import engine
 from tests.support.packs import step
 
 
 def remembering(request):
-    message = asked(request)["data"]["message"]
+    message = request.input["data"]["message"]
     return (
         ToolCall("remember", {"text": message}) if message.startswith("I ") and not request.tool_replies else "Noted."
     )
@@ -28,7 +28,7 @@ async def test_a_memory_is_one_users_is_recalled_by_relevance_and_can_be_listed_
 
         async def told(e, user):
             await e.run(turn("Where should my parcels go?", f"q{len(server.requests)}", user))
-            return asked(server.requests[-1]).get("about_the_user")
+            return server.requests[-1].input.get("about_the_user")
 
         async with engine(pack) as e:
             await e.run_all([turn("I want parcels left at the door", "1"), turn("I pay by card", "2")])

@@ -6,7 +6,6 @@ from planbus.core import facts
 from planbus.testing import ToolCall
 from planbus_packs.ads import reading
 from planbus_packs.ads.intents import intent_of
-from tests.assistant.support import asked
 
 IDS = count()
 
@@ -21,7 +20,7 @@ def rows(view):
 
 
 def model(request):
-    given = asked(request)
+    given = request.input
     message = given["data"]["message"]
     if request.tool_replies:
         return f"Available: {request.tool_replies[0]['data']['available']}"

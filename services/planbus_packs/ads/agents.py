@@ -9,12 +9,13 @@ from .intents import CODE, RENAME, THANKS, TREND, Intent, intent_of
 from .reading import LINES, STATES, find, plain, which, without
 from .wording import WORDING
 
+LONGEST = 500
 FOLLOW_UP = r"\A(?:and|what about|how about|for|the|那么?|呢|[ ?,.。])*\Z"
 
 
 async def answer(step: Step) -> Result:
-    if not isinstance(step.data.get("message"), str):
-        return step.hand_over("the task has no `message`")
+    if not isinstance(message := step.data.get("message"), str) or len(message) > LONGEST:
+        return step.hand_over(f"the rules read only a `message` of up to {LONGEST} characters")
     turn = Turn(step)
     try:
         result = await HANDLERS[turn.intent](turn)
@@ -34,7 +35,7 @@ class Turn:
         self.periods = step.dates(self.text)
         self.intent: Intent = intent_of(self.text, dated=bool(self.periods))
         if self.periods and self._follows_up(self.text):  # "and last month?" repeats a report for another period
-            earlier = (plain(past["message"]) for past in reversed(step.data.get("history") or ()))
+            earlier = (plain(past["message"][:LONGEST]) for past in reversed(step.data.get("history") or ()))
             asked = next((text for text in earlier if not self._follows_up(text)), "")
             if intent_of(asked, dated=True) == "report":
                 self.text, self.intent = asked, "report"
@@ -111,7 +112,7 @@ class Turn:
         changes = {"name": name or None, "status": which(STATES, text)} | reading.settings_in(text)
         says_more = reading.campaign_in(text, campaigns)[0] or self.step.dates(text)
         if not campaign or says_more or all(value is None for value in changes.values()):
-            return self._answer("which", name=campaign or "Spring sale")
+            return self._answer("which", name=campaign or next((row["name"] for row in campaigns), "…"))
         return self._answer("changed", **await self.step.call_tool("edit_campaign", campaign=campaign, **changes))
 
 

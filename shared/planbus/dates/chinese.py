@@ -24,14 +24,14 @@ _N = rf"(?<!{_NUMERAL})(?P<n>{_NUMERAL}{{1,5}}) ?"
 _WEEK = r"(?:周|星期|礼拜)"
 _UNIT = rf"(?P<unit>天|日|{_WEEK}|月|季度?|年度?)"
 _WEEKDAY = r"(?P<weekday>[二三四五六]|[1-7](?!\d)|一(?![共直起般定样些次个])|日(?![均报志期常程预])|天(?![气猫]))"
-_SHIFT = r"(?P<shift>(?<![马晚早线加以])上+|(?<![一线以剩])下+|(?<![成版基])本|这|当前?)一?个?"
+_SHIFT = r"(?P<shift>(?<![马晚早线加以])上{1,4}|(?<![一线以剩])下{1,4}|(?<![成版基])本|这|当前?)一?个?"
 
 
 def number(text: str) -> int:
     """Written by place, as in 三十一, or digit by digit, as in 二零一七."""
     total = digits = 0
     for character in text.replace("廿", "二十"):
-        if place := {"十": 10, "百": 100}.get(character):
+        if place := {"十": 10, "百": 100, "千": 1000}.get(character):
             total, digits = total + (digits or 1) * place, 0
         else:
             digits = digits * 10 + (int(character) if character.isdecimal() else _DIGITS[character])
@@ -98,6 +98,13 @@ def _first_or_last_day(match: Match, _: Calendar) -> list[Piece]:
     return [Slot(Unit.DAY, 1 if match[0].endswith("初") else -1)]
 
 
+def _recent_year(match: Match, calendar: Calendar) -> list[Piece]:
+    found = calendar.short_year(number(match[1]))
+    if match[1][0] not in "0零〇" and not 0 <= calendar.today.year - found.period[0].year <= 10:
+        raise ValueError("more likely a number of years")
+    return [found]
+
+
 def _slot(unit: Unit, pattern: str, *, weak: bool = False) -> Rule:
     return Rule(pattern, lambda m, _: [Slot(unit, number(m["n"]))], weak)
 
@@ -107,15 +114,15 @@ _NOT_A_DAY = r"(?![内楼线房厅馆门店位机码]|会议|计划|均)"
 
 CHINESE = [
     Rule(
-        r"(?<![之以目提当然最如])(?<!至(?=今))大*(?P<step>[前昨今明后])(?:天|日(?!头条)|(?<![前后])[晚早夜儿])",
+        r"(?<![之以目提当然最如])(?<!至(?=今))大{0,3}(?P<step>[前昨今明后])(?:天|日(?!头条)|(?<![前后])[晚早夜儿])",
         lambda m, c: [c.away(Unit.DAY, _steps(m))],
     ),
     Rule(r"(?<=至)今[天日]?|现在|目前|如今|今|当前", lambda m, c: [c.away(Unit.DAY, 0)], weak=True),
     Rule(r"(?<![至如])今年", _this_year, joined=lambda m, c: [c.relative(Unit.YEAR, 0)]),
     Rule(r"(\d{3}0)年代", lambda m, c: decade(int(m[1]))),
     Rule(rf"(?:第{_N}|最后一)个{_WEEK}{_WEEKDAY}", _nth_weekday, weak=True),
-    Rule(r"(?<![之以目提当然最过])大*(?P<step>[前去今明后])年度?", lambda m, c: [c.relative(Unit.YEAR, _steps(m))]),
-    Rule(rf"(?!当[年天日]|[上下]+[天日]){_SHIFT}{_UNIT}", lambda m, c: [c.relative(_unit(m), _shift(m))]),
+    Rule(r"(?<![之以目提当然最过])大{0,3}(?P<step>[前去今明后])年度?", lambda m, c: [c.relative(Unit.YEAR, _steps(m))]),
+    Rule(rf"(?!当[年天日]|[上下]{{1,4}}[天日]){_SHIFT}{_UNIT}", lambda m, c: [c.relative(_unit(m), _shift(m))]),
     Rule(rf"{_SHIFT}{_WEEK}{_WEEKDAY}", lambda m, c: [c.relative(Unit.WEEK, _shift(m)), *_weekday(m, c)]),
     Rule(rf"{_SHIFT}周末", lambda m, c: [c.relative(Unit.WEEK, _shift(m)), Slot(Unit.WEEKEND, 1)]),
     Rule(rf"(?<![每一两]){_WEEK}{_WEEKDAY}", _weekday),
@@ -127,12 +134,19 @@ CHINESE = [
         joined=_edge,
     ),
     Rule(rf"(?:头|最后){_LENGTH}", _edge, weak=True),
-    Rule(rf"(?!{_NUMERAL}+月|{_NUMERAL}+日以来|\d\d年以来){_LENGTH}以?来", _rolling),
-    Rule(rf"(?!{_NUMERAL}+[月日]){_LENGTH}[以之]?[前后]", _away),
+    Rule(rf"(?!{_NUMERAL}{{1,5}}月|{_NUMERAL}{{1,5}}日以来|\d\d年以来){_LENGTH}以?来", _rolling),
+    Rule(rf"(?!{_NUMERAL}{{1,5}}[月日]){_LENGTH}[以之]?[前后]", _away),
     Rule(rf"(?<!{_NUMERAL})([\d零〇一二三四五六七八九]{{4}}) ?年度?", lambda m, c: [c.short_year(number(m[1]))]),
     Rule(
         rf"(?<!{_NUMERAL})([\d零〇一二三四五六七八九]{{2}})年度?", lambda m, c: [c.short_year(number(m[1]))], weak=True
     ),
+    Rule(
+        rf"(?<!{_NUMERAL})(?<![了有满共约达龄期])(\d\d|[零〇][一二三四五六七八九])年度?(?![内多半级]|老|的?(?:时间|经验|历史))",
+        _recent_year,
+    ),
+    Rule(r"([两二]千[零〇一二三四五六七八九十]{0,4})年度?(?![前后来])", lambda m, c: [c.short_year(number(m[1]))]),
+    Rule(r"大{0,3}(?P<step>[前去明后])年的?今[天日]", lambda m, c: [c.away(Unit.YEAR, _steps(m))]),
+    Rule(r"大{0,3}(?P<step>[前去明后])年的?(?:本|这个?|同)月", lambda m, c: [c.relative(Unit.MONTH, 12 * _steps(m))]),
     Rule(r"(?<=[月年度])(?:初(?![一二三四五六七八九十始次步级])|底|末)", _first_or_last_day, weak=True),
     Rule(
         r"(?<!每)(?<!每个)(?P<unit>月|年|季度?)[初底末]",

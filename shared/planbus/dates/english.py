@@ -152,7 +152,7 @@ ENGLISH = [
     Rule(r"\b(?P<unit>[wmqy])td\b", lambda m, c: [c.to_date(_unit(m))]),
     Rule(rf"\b(?:rest|remainder) of (?:the |this |current )*{_UNIT}\b", lambda m, c: [c.rest_of(_unit(m))]),
     Rule(r"\b(\d{3}0)'?s\b", lambda m, c: decade(int(m[1]))),
-    Rule(rf"\bso far this {_UNIT}\b", lambda m, c: [c.to_date(_unit(m))]),
+    Rule(rf"\b(?:so far|to date) this {_UNIT}\b", lambda m, c: [c.to_date(_unit(m))]),
     Rule(rf"\b{_SHIFT} {_WEEKDAY}\b", _shifted_weekday, joined=_nth_weekday),
     Rule(rf"\b(?:the )?(?P<n>{_NTH}) {_WEEKDAY}(?= (?:of|in) )", _nth_weekday, weak=True),
     Rule(rf"\b(?=\w+day|(?<=\bon )){_WEEKDAY}\b", _weekday),
@@ -183,6 +183,7 @@ ENGLISH = [
     ),
     Rule(r"\bweek (\d\d?)\b", lambda m, c: [Slot(Unit.WEEK, int(m[1]))]),
     Rule(rf"{_CUE}{YEAR}{END}(?! (?:yuan|dollars?|clicks))", _bare_year),
+    Rule(rf"{START}{YEAR}(?='s\b| (?:sales|revenue|spend|reports?|results|figures|data|performance)\b)", _bare_year),
     Rule(rf"\b(?:(?:the |calendar )?year |cy ?)({YEAR})\b", lambda m, c: [year(int(m[1]))]),
     Rule(r"(?<!\w)'(\d\d)\b", lambda m, c: [c.short_year(int(m[1]))], weak=True),
 ]

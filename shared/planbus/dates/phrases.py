@@ -10,8 +10,8 @@ from functools import cache
 from planbus.dates.chinese import CHINESE, SIMPLIFIED, number
 from planbus.dates.english import ENGLISH
 from planbus.dates.holidays import HOLIDAYS
-from planbus.dates.periods import Anchor, Calendar, Period, Piece, Slot, Unit
-from planbus.dates.rules import DIGITS, END, START, Rule
+from planbus.dates.periods import Anchor, Calendar, Period, Piece, Slot, Unit, year
+from planbus.dates.rules import DIGITS, END, START, YEAR, Rule
 
 NoSuchDate = (ValueError, OverflowError)
 
@@ -22,7 +22,7 @@ _PLAIN = (
     | SIMPLIFIED
 )
 _GLUE = re.compile(r"[ ,]*(?:(?:of|in|on|'s) (?:the )?|的|\()?|[-/.]")
-_TO = re.compile(r" *(?:-+|~|(?:up )?to|until|till?|through|thru|(?:一?直|截止?)?[到至]|(?P<and>and|和|与)) *")
+_TO = re.compile(r" *(?:-+|~|(?:up )?to|until|till?|through|thru|起?(?:一?直|截止?)?[到至]|(?P<and>and|和|与)) *")
 _FROM = re.compile(r"(?:\b(?:from|(?P<between>between)|(?P<since>since)) (?:the )?|自?从|自)$")
 _SINCE = re.compile(r" ?(?:以来|迄今|so far\b)")
 _STARTING = re.compile("开始|起")
@@ -31,6 +31,7 @@ _BETWEEN = re.compile("之间")
 _UP_TO = "(?:-|~|to|until|till|through|and|到|至)"
 _NUMBER_BEFORE = re.compile(rf"{START}(\d\d?|[一二三四五六七八九十]{{1,3}}) ?{_UP_TO} ?$", re.ASCII)
 _NUMBER_AFTER = re.compile(rf" ?{_UP_TO} ?(\d\d?){END}(?! ?(?:[ap]m\b|点))", re.ASCII)
+_YEAR_AFTER = re.compile(rf",? ({YEAR}){END}")
 _DAYS_BEFORE = re.compile(rf"{START}(\d\d?) ?{_UP_TO} ?(\d\d?) (?:of |in )?$")
 _SAME_PERIOD = re.compile(r"\bsame (?:period|time|day|week|month|quarter) (?:of |in )?$")
 _LOOK = 30
@@ -124,7 +125,10 @@ def _with_bare_numbers(text: str, phrases: list[Phrase]) -> Iterator[Phrase]:
         after = _NUMBER_AFTER.match(text, phrase.end) if counted and unit is Unit.DAY else None
         if after and after.end() <= following:
             done = after.end()
-            yield Phrase(*after.span(1), [Slot(unit, int(after[1]))], weak=True)
+            pieces: list[Piece] = [Slot(unit, int(after[1]))]
+            if not phrase.is_anchored and (stated := _YEAR_AFTER.match(text, done)):
+                pieces += [year(int(stated[1])), *(piece for piece in phrase.pieces if piece.unit is Unit.MONTH)]
+            yield Phrase(*after.span(1), pieces, weak=True)
 
 
 def _completed(phrase: Phrase, other: Phrase) -> list[Piece]:

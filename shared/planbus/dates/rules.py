@@ -64,10 +64,16 @@ DIGITS = [
     Rule(rf"{START}{_MONTH}[-/](?P<year>{YEAR}){END}", _month_of_year),
     Rule(rf"{START}(?!24/7|1/[234]\b|3/4\b)(?P<first>\d\d?)/(?P<second>\d\d?){END}", _either_order),
     Rule(rf"{START}(?P<first>\d\d?)/(?P<second>\d\d?){END}", _either_order, weak=True),
+    Rule(
+        rf"{START}(?P<first>\d\d?)/(?P<second>\d\d?),(?P<year>{YEAR}|\d\d){END}",
+        lambda m, c: [c.short_year(int(m["year"])), *_either_order(m, c)],
+    ),
+    Rule(rf"(?<=\d[-~到至])(?P<first>\d\d?)\.(?P<second>\d\d?){END}", _either_order, weak=True),
     Rule(rf"(?<=\bon ){_PAIR}{END}(?!-)", _either_order),
     Rule(rf"{START}(?<!月){_PAIR}[日号]", _either_order),
     Rule(rf"(?<![\d$¥€£#])(?<!\d[.,])({YEAR})(?![\d%元块万])(?![.,]\d)", lambda m, _: [year(int(m[1]))], weak=True),
     Rule(r"(?<![a-z])q([1-4])(?![a-z\d])(?:季度)?", lambda m, _: [Slot(Unit.QUARTER, int(m[1]))]),
     Rule(r"\b([1-4])q\b", lambda m, _: [Slot(Unit.QUARTER, int(m[1]))], weak=True),
+    Rule(r"\b([12])h\b", lambda m, _: [Slot(Unit.HALF, int(m[1]))], weak=True),
     Rule(r"(?<![a-z])h([12])\b", lambda m, _: [Slot(Unit.HALF, int(m[1]))], weak=True),
 ]

@@ -48,10 +48,13 @@ class Endpoint:
         )
 
     async def complete(self, request: dict[str, Any]) -> Completion:
+        return _read(await self.post(self._url, request))
+
+    async def post(self, path: str, request: dict[str, Any]) -> bytes:
+        """`path` is under the base URL, or is a whole one."""
         with _explained():
             # `post` skips the typed layer of `chat.completions.create`, which costs a fifth of a call's CPU.
-            body = await self.client.post(self._url, content=encode(request), cast_to=bytes, options=_options())
-        return _read(body)
+            return await self.client.post(path, content=encode(request), cast_to=bytes, options=_options())
 
     async def stream(self, request: dict[str, Any], tokens: TokenStream) -> Completion:
         request = request | {"stream": True, "stream_options": {"include_usage": True}}
