@@ -90,6 +90,17 @@ async def test_a_server_that_gives_vectors_of_another_length_needs_a_reindex(tmp
         assert await found(base, "reimbursement") == ["a"]
 
 
+async def test_a_reindex_that_fails_leaves_the_base_as_it_was(tmp_path, server, monkeypatch):
+    monkeypatch.setattr(shelf, "SEGMENT_CHUNKS", 1)
+    server.script["embed"] = [Embedder(vector), HttpError(400, "quota")]
+    async with opened(tmp_path, server) as old, opened(tmp_path, server, **EMBED) as new:
+        await old.add(records(tmp_path, {"a": "refund", "b": "parcel"}))
+        before = stored(tmp_path)
+        with pytest.raises(PlanbusError, match="quota"):
+            await new.reindex()
+    assert stored(tmp_path) == before
+
+
 async def test_a_document_that_is_added_during_a_reindex_is_reindexed_too(tmp_path, server, monkeypatch):
     prepare = indexing.Indexer.prepare
     async with opened(tmp_path, server) as old, opened(tmp_path, server, **EMBED) as new:

@@ -68,7 +68,9 @@ class Stage:
             progress_bar(len(cases)) as progress,
             redirect_stdout(sys.stderr),  # an agent's prints must not mix with the report
         ):
-            settings = Settings.from_environment().embedded(self.keep or Path(scratch))
+            usual = Settings.from_environment()
+            settings = usual.embedded(self.keep or Path(scratch))
+            settings.knowledge = usual.knowledge_location  # agents search what `kb add` added
             for revision, chosen in acts:
                 if chosen:
                     complete(self._play(settings, revision, chosen, measures, progress))

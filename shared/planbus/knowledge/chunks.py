@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
 from planbus.knowledge.words import size
 
-if TYPE_CHECKING:
-    from semantic_text_splitter import TextSplitter
-
 PATH = " > "
 HEADING_CHARS = 300
+_BREAKS = [re.compile(kind) for kind in (r"\n\n", r"\n", r"""[.!?]["')]?\s|[。！？][”’」）]?""", r"[；，、]|\s")]
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\r\x0e-\x1f\xad\u200b\ufeff]")
 
 
@@ -61,15 +58,19 @@ def split(
     heading: str, text: str, tokens: int, data: dict[str, Any] | None = None, summary: str = ""
 ) -> Iterator[Chunk]:
     """At paragraphs where it can, then at lines, sentences and words."""
-    if not (text := plain(text)):
-        return
-    length = size(text)
-    pieces = [text] if length <= tokens else _splitter(tokens * len(text) // length).chunks(text)
-    yield from (Chunk(heading, piece, summary, data or {}) for piece in pieces)
+    text, start = plain(text), 0
+    limit = tokens * len(text) // max(size(text), 1)
+    while start < len(text):
+        end = len(text) if len(text) - start <= limit else _end(text, start, limit)
+        if piece := text[start:end].strip():
+            yield Chunk(heading, piece, summary, data or {})
+        start = end
 
 
-@cache
-def _splitter(characters: int) -> "TextSplitter":
-    from semantic_text_splitter import TextSplitter
-
-    return TextSplitter(characters)
+def _end(text: str, start: int, limit: int) -> int:
+    """The best break that leaves neither this chunk nor the last one a scrap."""
+    last = min(start + limit, len(text) - limit // 4)
+    for kind in _BREAKS:
+        if ends := [found.end() for found in kind.finditer(text, start + limit // 3, last)]:
+            return ends[-1]
+    return last

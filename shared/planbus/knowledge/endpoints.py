@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from planbus.core.codec import Unreadable
 from planbus.errors import DependencyError
-from planbus.models.client import Endpoint, _explained, _options
+from planbus.models.client import Endpoint
 
 T = TypeVar("T")
 
@@ -44,10 +44,7 @@ class _Ranking(Struct):
 
 
 async def _ask(endpoint: Endpoint, path: str, request: dict[str, Any], shape: type[T]) -> T:
-    with _explained():
-        body = await endpoint.client.post(
-            path, body={"model": endpoint.model, **request}, cast_to=bytes, options=_options()
-        )
+    body = await endpoint.post(path, {"model": endpoint.model, **request})
     try:
         return msgspec.json.decode(body, type=shape)
     except Unreadable as error:

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from planbus.clock import now_ms
 from planbus.core.codec import fingerprint
 from planbus.core.pack import KnowledgeBase
-from planbus.errors import PlanbusError
+from planbus.errors import DependencyError, PlanbusError
 from planbus.knowledge import readers
 from planbus.knowledge.chunks import Document
 from planbus.knowledge.files import Source
@@ -142,7 +142,12 @@ class Writer:
             self._total += sum(len(document.chunks) for document in old)
             for batch in batches(old, lambda document: len(document.chunks)):
                 documents = [Document(document.id, document.title, document.chunks) for document in batch]
-                stored = await self._indexer.prepare(documents, (), self._advance)
+                try:
+                    stored = await self._indexer.prepare(documents, (), self._advance)
+                except (PlanbusError, DependencyError):
+                    for unused in segments:
+                        await asyncio.to_thread(self._shelf.objects.delete, unused)
+                    raise
                 segment, width = await asyncio.to_thread(self._shelf.put, stored), width_of(stored) or width
                 segments[segment] = len(stored)
                 done |= {(document.id, document.stamp): (stored[0].stamp, segment) for document in batch}
