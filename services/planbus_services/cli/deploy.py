@@ -48,6 +48,8 @@ def deploy(
     placed = {place: source.pack for place, source in places.items()}
     if len({pack.name for pack in placed.values()}) < len(sources):
         raise PlanbusError("two of these packs have the same name, or their folders have")
+    if image.split() != [image]:
+        raise PlanbusError("--image takes an image's name, such as registry.example.com/returns:1")
     if min_replicas > settings.partitions:
         raise PlanbusError(f"--min-replicas is over PLANBUS_PARTITIONS ({settings.partitions}), the most that get work")
     if prometheus and not prometheus.startswith(("http://", "https://")):
@@ -92,7 +94,8 @@ def _print(documents: Iterable[Any], as_json: bool) -> None:
 
     yaml = YAML(typ="safe", pure=True)
     # Kubernetes reads YAML 1.1, in which a bare `no` or `on` is not text.
-    yaml.version, yaml.width, yaml.sort_base_mapping_type_on_output = (1, 1), 120, False  # type: ignore[assignment]
+    yaml.version, yaml.width, yaml.sort_base_mapping_type_on_output = (1, 1), 1000, False  # type: ignore[assignment]
+    yaml.default_flow_style = False
     yaml.representer.ignore_aliases = lambda _: True
     for document in documents:
         yaml.dump(document, text := io.StringIO())
