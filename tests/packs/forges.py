@@ -82,7 +82,8 @@ class Forges:
         self.requests.append(f"{request.method} {request.path_qs}")
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             return web.json_response({"message": "Bad credentials"}, status=401)
-        return self.intercept(request) or await handler(request)
+        response = self.intercept(request)
+        return await handler(request) if response is None else response
 
     async def user(self, request):
         return web.json_response({"id": REVIEWER})

@@ -212,6 +212,12 @@ async def test_an_api_that_lags_behind_its_webhook_is_asked_again(service, forge
     assert (await tools.get_head(**context(service, SECOND)))["commit"] == SECOND
 
 
+async def test_a_diff_that_gitlab_has_not_made_yet_is_waited_for(forges):
+    forges.intercept = lambda request: web.json_response({"sha": FIRST, "diff_refs": None, "changes_count": None})
+    with pytest.raises(DependencyError, match="still preparing"):
+        await tools.get_head(**context("gitlab"))
+
+
 async def post(service, commit, *paths):
     async def call(_, name, arguments):
         return await getattr(tools, name)(**arguments)

@@ -48,6 +48,7 @@ class Line(NamedTuple):
 def read_diff(text: str) -> list[File]:
     """The files in the output of `git diff`, `git show` or `diff -u`."""
     text = _COLOUR.sub("", text).replace("\r\n", "\n").removeprefix("\ufeff")
+    text = text if "\n" in text else text.replace("\r", "\n")
     if re.search(r"^diff --(?:cc|combined) ", text, re.MULTILINE):
         raise PlanbusError("this is the combined diff of a merge; compare with one parent, as in `git diff HEAD`")
     try:

@@ -143,7 +143,7 @@ tools:
     description: Returns a change's newest commit, and how many files it has. `commit` is the one that is expected.
     effect: read
     call: tools:get_head
-    env: &tokens [GITHUB_TOKEN, GITLAB_TOKEN]
+    env: &access [GITHUB_TOKEN, GITHUB_API_URL, GITLAB_TOKEN, GITLAB_API_URL]
     parameters:
       type: object
       required: [source, repository, number, commit]
@@ -156,7 +156,7 @@ tools:
     description: Returns one page of a change's files, with numbered lines and no secrets, in at most `room` bytes.
     effect: read
     call: tools:list_files
-    env: *tokens
+    env: *access
     timeout_seconds: 90
     parameters:
       type: object
@@ -167,7 +167,7 @@ tools:
     effect: write
     idempotent: true
     call: tools:post_review
-    env: *tokens
+    env: *access
     timeout_seconds: 120
     rate_per_second: 1           # GitHub asks for a second between writes
     parameters:
