@@ -18,7 +18,9 @@ MOST_SIMILAR = 5
 
 @DB.read
 def similar_listings(db: Connection, text: str, seller_id: str | int) -> list[Row]:
-    rows = db.execute("SELECT listing_id, text, price, fate, seller_id = ? AS same_seller FROM listings", (seller_id,))
+    rows = db.execute(
+        "SELECT listing_id, text, price, fate, seller_id = trim(?) AS same_seller FROM listings", (seller_id,)
+    )
     found = [
         row | {"similarity": similarity(text, row["text"]), "same_seller": bool(row["same_seller"])} for row in rows
     ]
@@ -36,7 +38,7 @@ def _brands_in(db: Connection, text: str) -> list[Row]:
 
 
 def _authorised_by(db: Connection, seller_id: str | int) -> list[str]:
-    return [row["brand"] for row in db.execute("SELECT brand FROM dealers WHERE seller_id = ?", (seller_id,))]
+    return [row["brand"] for row in db.execute("SELECT brand FROM dealers WHERE seller_id = trim(?)", (seller_id,))]
 
 
 @DB.read
@@ -71,7 +73,7 @@ def find_photos(db: Connection, fingerprints: list[str]) -> list[Row]:
 def seller_record(db: Connection, seller_id: str | int) -> Row:
     counts: Row = db.execute(
         """SELECT count(*) FILTER (WHERE fate = 'kept') AS kept,
-        count(*) FILTER (WHERE fate = 'removed as counterfeit') AS removed FROM listings WHERE seller_id = ?""",
+        count(*) FILTER (WHERE fate = 'removed as counterfeit') AS removed FROM listings WHERE seller_id = trim(?)""",
         (seller_id,),
     ).fetchone()
     return counts | {"authorised_by": _authorised_by(db, seller_id)}
