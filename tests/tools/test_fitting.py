@@ -5,6 +5,7 @@ import pytest
 from planbus.core import facts
 from planbus.errors import PlanbusError
 from planbus.pack.editing.outline import read
+from planbus.tools.importing import read_definitions
 from tests.support.commands import write_lines
 from tests.support.engine import engine
 from tests.support.packs import task, write_pack
@@ -46,3 +47,8 @@ async def test_imported_definitions_run_as_steps_with_approval_before_the_write(
 def test_a_binding_that_fits_no_tool_is_refused(tmp_path, definitions):
     with pytest.raises(PlanbusError, match="none of these tools has a parameter 'userid'"):
         tools("import", tmp_path, definitions, "--bind", "userid=user")
+
+
+def test_a_key_of_another_system_costs_a_warning_and_not_the_tool():
+    imported = read_definitions('{"tools": [{"name": "a", "annotations": {}}, {"name": "b", "annotations": {}}]}')
+    assert (imported.tools, imported.notes) == ({"a": {}, "b": {}}, ["ignored the key 'annotations'"])

@@ -65,6 +65,11 @@ def read_definitions(text: str, base_url: str | None = None, *, origin: Path | s
         raise PlanbusError(f"this is neither an OpenAPI document nor a list of function definitions: {error}") from None
     imported = Imported()
     for name, entry in named.items():
+        if isinstance(entry, dict) and (unknown := entry.keys() - Tool.model_fields.keys()):
+            entry = {key: value for key, value in entry.items() if key not in unknown}
+            imported.notes += [
+                note for key in sorted(unknown) if (note := f"ignored the key {key!r}") not in imported.notes
+            ]
         imported.add(str(name), entry)
     return imported
 
