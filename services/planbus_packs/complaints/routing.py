@@ -22,18 +22,26 @@ def vote(hits: list[Hit]) -> Result:
     for hit in hits[:VOTERS]:
         label = _label(hit)
         weights[label] += hit.score**SHARPNESS
-        evidence.setdefault(label, f"like {hit.document}: {hit.text[:200]}")
+        evidence.setdefault(label, f"like {_ticket(hit)}: {hit.text[:200]}")
     whole = sum(weights.values()) + NO_MATCH**SHARPNESS
     shares = {label: round(weights[label] / whole, 3) for label in sorted(weights, key=lambda label: -weights[label])}
     winner = next(iter(shares), UNKNOWN)
     return Result(winner, shares.get(winner, 0), [f"{c} ({shares[c]:.0%}), {evidence[c]}" for c in list(shares)[:3]])
 
 
+def _column(hit: Hit, *names: str) -> str:
+    return next((str(value).strip() for name, value in hit.data.items() if name.casefold() in names and value), "")
+
+
+def _ticket(hit: Hit) -> str:
+    """A line of JSON is a document, but a sheet's row only has its column."""
+    return _column(hit, "id") or hit.document
+
+
 def _label(hit: Hit) -> str:
-    columns = {name.casefold(): value for name, value in hit.data.items()}
-    if label := str(columns.get("label") or columns.get("category") or "").strip():
+    if label := _column(hit, "label", "category"):
         return label
-    raise PlanbusError(f"the past ticket {hit.document} has no `label`; add it again with its category there")
+    raise PlanbusError(f"the past ticket {_ticket(hit)} has no `label`; add it again with its category there")
 
 
 async def classify(step: Step) -> Result:
@@ -48,7 +56,7 @@ async def reclassify(step: Step) -> Result:
     if not isinstance(ticket, dict) or not all(ticket.get(key) for key in ("id", "text", "label")):
         raise PlanbusError("each of `tickets` needs an `id`, a `text` and a `label`")
     hits = await step.search("past_tickets", str(ticket["text"]), top_k=VOTERS + 1)
-    voted = vote([hit for hit in hits if hit.document != str(ticket["id"])])
+    voted = vote([hit for hit in hits if _ticket(hit) != str(ticket["id"])])
     return Result("right" if voted.conclusion == str(ticket["label"]) else "wrong", voted.confidence)
 
 

@@ -89,7 +89,7 @@ def _when(request: Request, now: datetime) -> dict[str, str]:
 
 def search(step: Step) -> Result:
     request = _request(step)
-    need = {key: request[key] for key in ("floor", "room", "equipment") if key in request}
+    need: Request = {key: request[key] for key in ("floor", "room", "equipment") if key in request}
     need["seats"] = max(request.get("seats", 1), 1 + len(request.get("invite", ())))
     try:
         need |= _when(request, step.now.replace(tzinfo=None))
