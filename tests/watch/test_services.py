@@ -9,9 +9,9 @@ from confluent_kafka import Producer
 from prometheus_client.parser import text_string_to_metric_families
 
 from planbus.servers._ports import free_port
-from planbus.telemetry import backlog
+from planbus.telemetry import backlog, metrics
 from tests.support.cluster import cluster, paused
-from tests.support.engine import until
+from tests.support.engine import engine, until
 from tests.support.packs import one_agent, step, task, write_pack
 from tests.watch.receiver import TRACE, TRACEPARENT, UPSTREAM
 from tests.watch.shop import shop
@@ -100,6 +100,21 @@ async def test_backlog_is_what_no_replica_has_taken(kafka, redis, pack, monkeypa
         agent.process.kill()
         monkeypatch.setattr(backlog, "now_ms", lambda now=backlog.now_ms: now() + backlog.NOTE_SECONDS * 1000)
         assert {found.service: found.waiting for found in await backlog.measure(c.space)}[AGENT] == 28
+
+
+async def test_a_count_that_outlasts_its_scrape_serves_the_next_until_it_is_old(pack, monkeypatch):
+    def reported():
+        metrics.BACKLOG.clear()
+        survey.report()
+        return {sample.labels["service"] for sample in metrics.BACKLOG.collect()[0].samples}
+
+    async with engine(pack) as e:
+        survey = backlog.Survey(e.space)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(survey.refresh(), 0.01)
+        assert AGENT in await until(reported)
+        monkeypatch.setattr(backlog, "FRESH_SECONDS", 0)
+        assert not reported()
 
 
 async def test_the_mark_of_an_upstreams_transaction_is_no_backlog(kafka, redis, pack):

@@ -5,6 +5,8 @@ So a worker with commands in hand also says how far it has fetched, in a note th
 """
 
 import asyncio
+import math
+import time
 from contextlib import aclosing
 from typing import NamedTuple
 
@@ -13,8 +15,11 @@ from planbus.bus.topics import ROLES, agent_service
 from planbus.clock import now_ms
 from planbus.space import Space
 from planbus.store import Store
+from planbus.telemetry import metrics
 
 NOTE_SECONDS = 10
+SETTLE_SECONDS = 1
+FRESH_SECONDS = 60
 PAST_THE_END = 2**62
 
 
@@ -27,6 +32,38 @@ class Backlog(NamedTuple):
 def note_taken(store: Store, service: str, taken: Offsets) -> None:
     until = now_ms() + NOTE_SECONDS * 1000
     store.write(f"taken:{service}", {str(p): f"{offset} {until}" for p, offset in taken.items()}, NOTE_SECONDS)
+
+
+class Survey:
+    """With many agents, measuring can outlast a scrape. It then goes on, and a later scrape gets its figures."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._measuring: asyncio.Task[None] | None = None
+        self._latest: tuple[float, int, list[Backlog]] = -math.inf, 0, []
+
+    async def refresh(self) -> None:
+        if self._measuring is None or self._measuring.done():
+            self._measuring = asyncio.create_task(self._measure())
+        await asyncio.shield(self._measuring)
+
+    async def _measure(self) -> None:
+        space, began = self._space, time.monotonic()
+        refused = sum((await space.bus.ends(space.topics.dead_letters)).values())
+        self._latest = began, refused, await measure(space, SETTLE_SECONDS)
+
+    def report(self) -> None:
+        """No figure is better than an old one, which a scaler would act on."""
+        name, (began, refused, backlogs) = self._space.settings.space, self._latest
+        if time.monotonic() - began < FRESH_SECONDS:
+            metrics.DEAD_LETTERS.labels(name).set(refused)
+            for found in backlogs:
+                metrics.BACKLOG.labels(name, found.service).set(found.waiting)
+                metrics.BACKLOG_SECONDS.labels(name, found.service).set(found.age_seconds)
+
+    def close(self) -> None:
+        if self._measuring:
+            self._measuring.cancel()
 
 
 async def measure(space: Space, settle: float = 0) -> list[Backlog]:

@@ -19,8 +19,7 @@ from planbus.telemetry.settings import WatchSettings
 T = TypeVar("T")
 
 ANSWER_SECONDS = 2
-MEASURE_SECONDS = 6
-SETTLE_SECONDS = 1
+MEASURE_SECONDS = 5
 
 
 class Observer:
@@ -29,6 +28,7 @@ class Observer:
     def __init__(self, space: Space, services: Sequence[Service], stuck_seconds: float) -> None:
         self._space, self._services, self._stuck_seconds = space, services, stuck_seconds
         self._loop = asyncio.get_running_loop()
+        self.survey = backlog.Survey(space)
 
     def _ask(self, question: Coroutine[Any, Any, T], seconds: float = ANSWER_SECONDS) -> T:
         future = asyncio.run_coroutine_threadsafe(question, self._loop)
@@ -70,19 +70,13 @@ class Observer:
             metrics.CPU_SECONDS.labels(space, service.name).set(time.process_time())
         # The audit sink is off every task's path, and is there when an agent has no replica to speak for it.
         if any(service.name == "audit" for service in self._services):
-            with suppress(TimeoutError):  # no figure is better than an old one
-                self._ask(self._report_backlog(), MEASURE_SECONDS)
+            with suppress(TimeoutError):
+                self._ask(self.survey.refresh(), MEASURE_SECONDS)
+            self.survey.report()
 
     async def _report(self) -> None:
         for service in self._services:
             service.report()
-
-    async def _report_backlog(self) -> None:
-        space, name = self._space, self._space.settings.space
-        metrics.DEAD_LETTERS.labels(name).set(sum((await space.bus.ends(space.topics.dead_letters)).values()))
-        for found in await backlog.measure(space, SETTLE_SECONDS):
-            metrics.BACKLOG.labels(name, found.service).set(found.waiting)
-            metrics.BACKLOG_SECONDS.labels(name, found.service).set(found.age_seconds)
 
 
 def _handler_for(observer: Observer) -> type[MetricsHandler]:
@@ -121,8 +115,9 @@ async def observed(space: Space, services: Sequence[Service]) -> AsyncIterator[N
         yield
         return
     host, _, port = settings.metrics.partition(":")
+    observer = Observer(space, services, settings.stuck_seconds)
     try:
-        server = ThreadingHTTPServer((host, int(port)), _handler_for(Observer(space, services, settings.stuck_seconds)))
+        server = ThreadingHTTPServer((host, int(port)), _handler_for(observer))
     except (OSError, OverflowError) as error:
         raise PlanbusError(f"PLANBUS_METRICS: cannot listen at {settings.metrics} ({error})") from None
     with server:
@@ -130,4 +125,5 @@ async def observed(space: Space, services: Sequence[Service]) -> AsyncIterator[N
         try:
             yield
         finally:
+            observer.survey.close()
             await asyncio.to_thread(server.shutdown)
