@@ -106,13 +106,18 @@ def _steps(subtasks: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def _table(card: dict[str, Any]) -> Table:
-    labels = {field["key"]: field["label"] for field in card.get("options", {}).get("fields", ())}
+    fields = {field["key"]: field for field in card.get("options", {}).get("fields", ())}
     keys, rows = list(card["data"][0]), card["data"]
     table = Table(box=None, pad_edge=False, header_style="dim")
     for key in keys:
-        table.add_column(text(labels.get(key, key)))
+        label = fields.get(key, {}).get("label") or key
+        table.add_column(text(label), justify="right" if isinstance(rows[0][key], int | float) else "left")
     for row in rows[:MOST_ROWS]:
-        table.add_row(*(text(row.get(key)) for key in keys))
+        table.add_row(*(_cell(row.get(key), fields.get(key, {})) for key in keys))
     if len(rows) > MOST_ROWS:
         table.add_row(text(f"and {len(rows) - MOST_ROWS} more", "dim"))
     return table
+
+
+def _cell(value: object, field: dict[str, Any]) -> Text:
+    return text(f"{value:,.2f}" if field.get("format") == "money" and isinstance(value, int | float) else value)
