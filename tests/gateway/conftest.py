@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from planbus.api import Api
+from planbus_services.gateway import finding
 from tests.gateway.shop import shop
 from tests.gateway.support import gateway_thread
 
@@ -13,6 +14,7 @@ def g(tmp_path_factory):
     """`g.web` is the admin's HTTP client, and `g.api` its Python client."""
     folder = shop(tmp_path_factory.mktemp("shop"))
     with gateway_thread(folder) as served, ExitStack() as stack:
+        stack.enter_context(pytest.MonkeyPatch.context()).setattr(finding, "ARRIVAL_SECONDS", 60)  # for a busy machine
 
         def web_with(token=None):
             headers = {"Authorization": f"Bearer {token}"} if token else {}

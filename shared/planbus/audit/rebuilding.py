@@ -15,8 +15,8 @@ BATCH = 5000
 # A sink that went on into the emptied database took the first record that it saw of a task for the task's start.
 DATE_TASK = (
     update(tasks)
-    .where(tasks.c.uid == bindparam("task"), tasks.c.accepted_at > bindparam("at"))
-    .values(accepted_at=bindparam("at"))
+    .where(tasks.c.uid == bindparam("task"), tasks.c.words.is_(None))
+    .values(accepted_at=bindparam("at"), words=bindparam("found_by"))
 )
 
 
@@ -56,6 +56,6 @@ async def rebuild(space: Space, engine: Engine) -> Rebuilt:
 
 def _store(engine: Engine, space: str, rows: list[tuple[Heading, str]]) -> None:
     store_records(engine, space, rows)
-    if starts := [{"task": heading.uid, "at": heading.at} for heading, _ in rows if heading.seq == 0]:
+    if starts := [{"task": h.uid, "at": h.at, "found_by": h.words} for h, _ in rows if h.seq == 0]:
         with engine.begin() as connection:
             connection.execute(DATE_TASK, starts)
