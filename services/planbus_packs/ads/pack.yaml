@@ -55,7 +55,7 @@ agents:
 
 tool_recall:
   top_k: 4
-  always: [report]
+  always: [report, list_campaigns]
   embedder: {local: "${ADS_EMBEDDER:-}"}
 
 tools:
@@ -130,7 +130,7 @@ tools:
         - {key: bid, label: Bid, format: money}
   balance:
     description: The account's money, and how much of it can be spent.
-    examples: [Why is my available balance so low?, 我的余额还有多少]
+    examples: [Why is my available balance so low?, 我的余额还有多少, 账户里还有多少钱能用]
     result_prompt: >-
       In yuan. available (可用余额) = cash (现金) + bonus (赠款) - frozen (冻结). Frozen is one day's budget for each
       running campaign, and pausing one frees it. Bonus is spent first and cannot be refunded. Use these terms.
