@@ -113,6 +113,8 @@ def pack(server):
     tasks = {
         "refund": {"goal": "Refund the buyer if the claim holds.", "agents": ["checker", "payer"]},
         "dispute": {"goal": "Decide who is responsible.", "conclusions": SIDES, "playbook": sides},
+        "reviewed": {"conclusions": SIDES, "playbook": sides, "reviewer": "checker"},
+        "unplanned": {"agents": ["checker"], "max_plans": 1},
         "ruling": {"conclusions": SIDES, "playbook": [step("judge")]},
         "slow": {"playbook": [step("first", "slow"), step("second", "checker", ["first"])]},
         "broken": {"playbook": [step("ledger", max_retries=0)]},

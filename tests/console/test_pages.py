@@ -93,6 +93,32 @@ def test_a_conflict_is_resolved_by_keyboard_with_the_evidence_side_by_side(shop,
     expect(page.locator("#task-conflict")).to_have_count(0)
 
 
+def test_a_review_is_drawn_after_the_results_that_it_weighs(shop, page):
+    start(shop, "reviewed", "reviewed")
+    page.goto(link("task", id="reviewed"))
+    rules, review = (page.locator(f".node[data-id={name}]").bounding_box() for name in ("rules", "review"))
+    assert rules["x"] < review["x"]
+    press(page, "Cancel the task")
+    press(page.get_by_role("dialog"), "Cancel the task")
+    expect(page.locator("#summary .state")).to_have_text("Terminated")
+
+
+def test_a_person_writes_the_plan_that_the_planner_could_not(shop, page):
+    start(shop, "unplanned", "unplanned")
+    page.goto(link("inbox", id="unplanned"))
+    page.get_by_role("link", name="Write the plan").click()
+    press(page, "Add a subtask")
+    page.locator("#add [name=id]").fill("mine")
+    press(page, "Add")
+    page.get_by_label("Objective").fill("Check it all.")
+    press(page, "Save the plan")
+    expect(page.get_by_role("alert")).to_contain_text("payer")
+    page.locator(".node[data-id=pay]").click()
+    press(page, "Remove the subtask")
+    press(page, "Save the plan")
+    expect(page.locator(".node[data-id=mine]")).to_have_attribute("data-state", "SUCCEEDED")
+
+
 def test_a_task_is_submitted_and_its_graph_follows_it(shop, page):
     page.goto("/console/submit")
     page.get_by_label("Type").first.select_option(label="slow")

@@ -3,7 +3,7 @@ import re
 
 from planbus_services.gateway.console.texts import GATEWAY, catalogue, translator
 
-CALL = re.compile(r'(?<![\w.])t\(\s*("(?:[^"\\]|\\.)*")')
+CALL = re.compile(r'(?<!\w)t\(\s*("(?:[^"\\]|\\.)*")')
 SLOT = re.compile(r"\{\w+\}")
 
 

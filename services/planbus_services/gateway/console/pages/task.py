@@ -47,6 +47,10 @@ async def task_page(
         accepted_at = in_ms(datetime.fromisoformat(task["accepted_at"])) or 0
         task["elapsed_ms"] = max(task["elapsed_ms"], now_ms() - accepted_at)
     nodes = {node["subtask_id"]: node for node in task["nodes"]}
+    planned = {step["subtask_id"] for step in task["plan"]["subtasks"]} if task["plan"] else set()
+    for name, node in nodes.items():
+        if name not in planned and not node["parent"]:  # a review, which is drawn after the results that it weighs
+            node["dependencies"] = list((story.subtask(name)["input"] or {}).get("disputed") or ())
     values = {"task": task, "pack": pack, "reveal": reveal, "timeline": timeline(task["runs"], task["elapsed_ms"])}
     if role:
         values["role"] = story.role(role) | {"name": role}

@@ -1,6 +1,6 @@
 // <plan-graph>: a plan's subtasks as buttons, on a sheet that scrolls and zooms.
 import { h, icon, svg } from "./dom.js";
-import { curve, layout } from "./layout.js";
+import { curve, layout, links } from "./layout.js";
 import { t } from "./texts.js";
 
 const ROOMY = { width: 168, height: 50, gapX: 44, gapY: 14 };
@@ -15,6 +15,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 class PlanGraph extends HTMLElement {
   static observedAttributes = ["data-nodes"];
   #nodes = [];
+  #links = [];
   #buttons = new Map();
   #laid = layout([]);
   #size = ROOMY;
@@ -67,6 +68,7 @@ class PlanGraph extends HTMLElement {
   /** Buttons are kept from one update to the next, so a live graph keeps its focus and its place. */
   set nodes(nodes) {
     this.#nodes = nodes;
+    this.#links = links(nodes);
     this.#size = nodes.length > CROWD ? CROWDED : ROOMY;
     this.#laid = layout(nodes, this.#size);
     this.#search.hidden = !this.classList.toggle("crowded", nodes.length > CROWD);
@@ -122,10 +124,9 @@ class PlanGraph extends HTMLElement {
     // Inside a wrapped block an edge keeps to its row, or hundreds would cross behind the buttons.
     const edge = (from, to) =>
       `M${from.x + width} ${from.y + height / 2}H${from.right}${curve(from.right, from.y + height / 2, to.left, to.y + height / 2)}H${to.x}`;
-    return this.#nodes
-      .flatMap(({ id, after = [] }) =>
-        after.filter((from) => places.has(from) && wanted(from, id)).map((from) => edge(places.get(from), places.get(id))),
-      )
+    return this.#links
+      .filter(([from, to]) => wanted(from, to))
+      .map(([from, to]) => edge(places.get(from), places.get(to)))
       .join("");
   }
 

@@ -51,6 +51,15 @@ export function layout(nodes, { width = 176, height = 50, gapX = 52, gapY = 14 }
   return { places, width: Math.max(x - gapX, 0) + MARGIN, height: tallest * (height + gapY) - gapY + 2 * MARGIN };
 }
 
+/** The edges to draw, as [from, to]. One that two others imply is left out: it would run behind the subtask between. */
+export function links(nodes) {
+  const before = new Map(nodes.map(({ id, after = [] }) => [id, after]));
+  return [...before].flatMap(([id, after]) => {
+    const implied = new Set(after.flatMap((from) => before.get(from) ?? []));
+    return after.filter((from) => before.has(from) && !implied.has(from)).map((from) => [from, id]);
+  });
+}
+
 export function curve(x1, y1, x2, y2) {
   const bend = Math.max(24, Math.abs(x2 - x1) / 2);
   return `M${x1} ${y1}C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2}`;
