@@ -45,7 +45,11 @@ def pack(url="${SCENARIO_MODELS}"):
         "validator": {"model": "small"},
         "summarizer": {"model": "small"},
         "tools": {
-            "track": {"effect": "read", "call": "agents:track"},
+            "track": {
+                "effect": "read",
+                "parameters": {"properties": {"order": {"type": "string"}}},
+                "call": "agents:track",
+            },
             "refund": {"effect": "write", "call": "agents:refund"},
         },
         "agents": {
