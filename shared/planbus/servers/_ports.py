@@ -8,8 +8,8 @@ HOST = "127.0.0.1"
 
 # Below the range that the kernel gives to outgoing connections, one of which could take a stopped server's port.
 _RANGE = range(12_000, 32_000)
-# A port that was handed out looks free until its server binds it.
-_handed_out: set[int] = set()
+# A port that was handed out looks free until its server binds it. Holding its UDP twin tells every process otherwise.
+_claims: dict[int, socket.socket] = {}
 
 
 def is_free(port: int) -> bool:
@@ -20,13 +20,23 @@ def is_free(port: int) -> bool:
     return True
 
 
+def _claim(port: int) -> bool:
+    twin = socket.socket(type=socket.SOCK_DGRAM)
+    try:
+        twin.bind((HOST, port))
+    except OSError:
+        twin.close()
+        return False
+    _claims[port] = twin
+    return True
+
+
 def free_port() -> int:
-    """A loopback port that nothing listens on, and that this process has not been given before."""
+    """A loopback port that nothing listens on, and that no running process has been given."""
     while True:
         # Not the shared generator: processes that seed it alike would choose alike.
         port = random.SystemRandom().choice(_RANGE)
-        if port not in _handed_out and is_free(port):
-            _handed_out.add(port)
+        if is_free(port) and _claim(port):
             return port
 
 
@@ -36,6 +46,6 @@ def port_for(folder: Path, role: str) -> int:
     record = folder / f"{role}.port"
     last = record.read_text().strip() if record.exists() else ""
     port = int(last) if last.isdecimal() and is_free(int(last)) else free_port()
-    _handed_out.add(port)
+    _claim(port)
     record.write_text(f"{port}\n")
     return port
