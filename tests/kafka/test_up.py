@@ -11,6 +11,7 @@ import psutil
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
+from planbus.api import Api
 from planbus.testing import ModelServer
 from tests.packs import disputes
 from tests.support.commands import planbus, planbus_json, up, wait_for, write_lines
@@ -106,6 +107,16 @@ def test_every_role_has_a_process_of_its_own_and_one_that_dies_is_started_again(
     (outcome,) = system("submit", write_lines(tmp_path / "one.jsonl", SAMPLES[:1]), "--wait")
     assert outcome["conclusion"] == VERDICTS[SAMPLES[0]["task_id"]]
     wait_for(lambda: {row["backlog"] for row in system("status")} == {0})
+
+
+def test_the_gateway_takes_a_task_and_keeps_its_address_when_it_dies(system):
+    before = system.state()
+    with Api(before["gateway"], before["token"]) as api:
+        task_id = api.submit(SAMPLES[0] | {"task_id": "over/http"})
+        assert [*api.follow(task_id)][-1] == system("show", task_id)[0]
+    os.kill(before["processes"]["gateway"][0], signal.SIGKILL)
+    with Api(before["gateway"], before["token"]) as api:
+        assert api.task(task_id)["conclusion"] == VERDICTS[SAMPLES[0]["task_id"]]
 
 
 def test_a_person_settles_what_the_reviewer_cannot(system, tmp_path):
