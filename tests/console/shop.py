@@ -28,6 +28,12 @@ async def pay(step):
     await step.call_tool("refund", order_id=step.data["order_id"], amount=step.data["amount"])
     return Result("refunded", 1.0, evidence=[step.objective])
 
+async def notify(step):
+    return Result((await step.call_tool("letter"))["number"], 1.0)
+
+async def letter():
+    await asyncio.sleep(600)
+
 async def broken(step):
     raise ValueError(step.data.get("claim", "the ledger has no such order"))
 
@@ -92,10 +98,12 @@ TOOLS = {
 
 def pack(server):
     tools = {name: entry | {"call": f"agents:{name}"} for name, entry in TOOLS.items()}
+    letter = {"letter": {"call": "agents:letter", "timeout_seconds": 0.3}}
     agents = {
         "checker": {"call": "agents:look", "fields": ["order_id", "claim"]},
         "payer": {"call": "agents:pay", "fields": ["order_id", "amount", "phone"], "tools": ["refund"]},
         "witness": {"call": "agents:says", "fields": ["notes"]},
+        "notifier": {"call": "agents:notify", "tools": ["letter"]},
         "slow": {"call": "agents:slow"},
         "ledger": {"call": "agents:broken", "fields": ["claim"]},
         "judge": {"model": "judge", "prompt": "Judge.", "fields": ["claim"]},
@@ -115,6 +123,7 @@ def pack(server):
         "dispute": {"goal": "Decide who is responsible.", "conclusions": SIDES, "playbook": sides},
         "reviewed": {"conclusions": SIDES, "playbook": sides, "reviewer": "checker"},
         "unplanned": {"agents": ["checker"], "max_plans": 1},
+        "notice": {"approval": "never", "playbook": [step("notifier")]},
         "ruling": {"conclusions": SIDES, "playbook": [step("judge")]},
         "slow": {"playbook": [step("first", "slow"), step("second", "checker", ["first"])]},
         "broken": {"playbook": [step("ledger", max_retries=0)]},
@@ -122,9 +131,9 @@ def pack(server):
         "talk": {"approval": "each_write", "playbook": [step("helper")]},
     }  # fmt: skip
     return {
-        "name": "shop", "sensitive": ["phone"], "planner": {"model": "strong"}, "agents": agents, "tools": tools,
+        "name": "shop", "sensitive": ["phone"], "planner": {"model": "strong"}, "agents": agents,
         "models": models(server, "strong", "judge", "chat", price={"input": 2.5, "output": 10}), "tasks": tasks,
-        "knowledge": {"help": {"documents": ["help.md"]}},
+        "knowledge": {"help": {"documents": ["help.md"]}}, "tools": tools | letter,
         "chat": {"task_type": "talk", "greeting": "Hello! Ask me about orders, returns and refunds."},
     }  # fmt: skip
 

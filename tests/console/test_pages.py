@@ -119,6 +119,14 @@ def test_a_person_writes_the_plan_that_the_planner_could_not(shop, page):
     expect(page.locator(".node[data-id=mine]")).to_have_attribute("data-state", "SUCCEEDED")
 
 
+def test_a_person_says_what_became_of_an_unknown_write(shop, page):
+    start(shop, "unknown", "notice")
+    page.goto(link("inbox", id="unknown"))
+    page.get_by_label("What it answered").fill('{"number": "L-7"}')
+    answer(page, "It was made")
+    assert ended(shop, "unknown")["conclusion"] == "L-7"
+
+
 def test_a_task_is_submitted_and_its_graph_follows_it(shop, page):
     page.goto("/console/submit")
     page.get_by_label("Type").first.select_option(label="slow")

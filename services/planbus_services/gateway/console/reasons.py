@@ -22,7 +22,7 @@ def reteller(language: str) -> Callable[[str | None], str]:
         for pattern, translation in known if depth < DEEPEST else ():
             if match := pattern.fullmatch(text):
                 names = match.groupdict()
-                return translation.format_map(names | {"rest": clause(names.get("rest", ""), depth + 1)})
+                return str(translation).format_map(names | {"rest": clause(names.get("rest", ""), depth + 1)})
         return text
 
     return lambda reason: "; ".join(clause(text, 0) for text in (reason or "").split("; "))

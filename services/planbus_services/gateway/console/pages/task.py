@@ -51,7 +51,8 @@ async def task_page(
     for name, node in nodes.items():
         if name not in planned and not node["parent"]:  # a review, which is drawn after the results that it weighs
             node["dependencies"] = list((story.subtask(name)["input"] or {}).get("disputed") or ())
-    values = {"task": task, "pack": pack, "reveal": reveal, "timeline": timeline(task["runs"], task["elapsed_ms"])}
+    values: Json = {"task": task, "pack": pack, "reveal": reveal}
+    values["timeline"] = timeline(task["runs"], task["elapsed_ms"])
     if role:
         values["role"] = story.role(role) | {"name": role}
     elif nodes:

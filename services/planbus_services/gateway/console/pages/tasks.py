@@ -38,7 +38,8 @@ class Search(tasks.Paging):
 
 async def count_groups(caller: Caller) -> dict[str, int]:
     counts = await tasks.counts(caller)
-    return {name: sum(counts.get(state, 0) for state in states) for name, states in {"": State, **GROUPS}.items()}
+    groups = {name: sum(counts.get(state, 0) for state in states) for name, states in GROUPS.items()}
+    return groups | {"": sum(counts.values())}
 
 
 @router.get("/tasks")
@@ -60,7 +61,7 @@ async def submit_page(request: Request, caller: Submitter, pack: str = "", task_
     chosen = next((found for found in packs if found.name == pack), packs[0] if packs else None)
     values: dict[str, Any] = {"packs": packs, "pack": chosen}
     if chosen:
-        samples = await asyncio.to_thread(_samples, caller.site.folders().get(chosen.name))
+        samples = await asyncio.to_thread(samples_in, caller.site.folders().get(chosen.name))
         suggested = [sample.get("task_type") for sample in samples]
         name = next(name for name in (task_type, *suggested, *chosen.tasks) if name in list(chosen.tasks))
         fitting = [sample for sample in samples if sample.get("task_type") == name][:MOST_SAMPLES]
@@ -68,7 +69,7 @@ async def submit_page(request: Request, caller: Submitter, pack: str = "", task_
     return await show(request, caller, "tasks", "submit.html", **values)
 
 
-def _samples(folder: Path | None) -> list[dict[str, Any]]:
+def samples_in(folder: Path | None) -> list[dict[str, Any]]:
     """Those that need no model come first. A sample only fills the form in, so a broken file is passed over."""
     samples = []
     for file in (folder / "samples.jsonl", folder / "model_samples.jsonl") if folder else ():

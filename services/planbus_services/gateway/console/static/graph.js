@@ -21,9 +21,10 @@ class PlanGraph extends HTMLElement {
   #size = ROOMY;
   #selected = null;
   #scale = null; // until the person zooms, the graph fits itself
+  #frames = svg("g");
   #all = svg("path", { class: "all" });
   #near = svg("path", { class: "near" });
-  #sheet = h("div", { class: "sheet" }, svg("svg", { class: "edges", "aria-hidden": "true" }, this.#all, this.#near));
+  #sheet = h("div", { class: "sheet" }, svg("svg", { class: "edges", "aria-hidden": "true" }, this.#frames, this.#all, this.#near));
   #room = h("div", { class: "room" }, this.#sheet);
   #viewport = h("div", { class: "viewport", role: "group", "aria-label": t("Plan"), tabindex: -1 }, this.#room);
   #search = h("input", { type: "search", placeholder: t("Find a subtask"), "aria-label": t("Find a subtask") });
@@ -76,6 +77,7 @@ class PlanGraph extends HTMLElement {
       if (!this.#laid.places.has(id) && this.#buttons.delete(id)) button.remove();
     }
     for (const node of nodes) this.#draw(node);
+    this.#frames.replaceChildren(...this.#laid.blocks.map((block) => svg("rect", { ...block, rx: 12 })));
     this.#all.setAttribute("d", this.#edges(() => true));
     this.selected = this.#selected;
     this.#find();
@@ -120,10 +122,9 @@ class PlanGraph extends HTMLElement {
 
   #edges(wanted) {
     const { places } = this.#laid;
-    const { width, height } = this.#size;
-    // Inside a wrapped block an edge keeps to its row, or hundreds would cross behind the buttons.
-    const edge = (from, to) =>
-      `M${from.x + width} ${from.y + height / 2}H${from.right}${curve(from.right, from.y + height / 2, to.left, to.y + height / 2)}H${to.x}`;
+    const { height } = this.#size;
+    // An edge stops at a wrapped block's frame. Inside, it would seem to join the neighbours in its row.
+    const edge = (from, to) => curve(from.right, from.y + height / 2, to.left, to.y + height / 2);
     return this.#links
       .filter(([from, to]) => wanted(from, to))
       .map(([from, to]) => edge(places.get(from), places.get(to)))

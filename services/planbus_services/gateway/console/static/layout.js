@@ -1,6 +1,7 @@
 // Lays a plan out from left to right: each subtask stands right of all that it waits for.
 
 const MARGIN = 24;
+const FRAME = 8;
 const FULL_COLUMN = 8;
 
 function layersOf(nodes) {
@@ -31,6 +32,7 @@ export function layout(nodes, { width = 176, height = 50, gapX = 52, gapY = 14 }
   const rowsOf = ({ length }) => Math.ceil(length / Math.ceil(length / rowsFor(length)));
   const tallest = layers.reduce((most, layer) => Math.max(most, rowsOf(layer)), 1);
   const places = new Map();
+  const blocks = [];
   let x = MARGIN;
   for (const layer of layers) {
     const rows = rowsOf(layer);
@@ -41,14 +43,17 @@ export function layout(nodes, { width = 176, height = 50, gapX = 52, gapY = 14 }
     }
     // A block keeps the plan's order, in which a person can find a name.
     if (rows === layer.length) layer.sort((a, b) => pull.get(a) - pull.get(b));
-    const [left, right] = [x, x + Math.ceil(layer.length / rows) * (width + gapY) - gapY];
+    const frame = rows < layer.length ? FRAME : 0;
+    const [left, right] = [x - frame, x + Math.ceil(layer.length / rows) * (width + gapY) - gapY + frame];
+    const top = MARGIN + ((tallest - rows) / 2) * (height + gapY);
+    if (frame) blocks.push({ x: left, y: top - FRAME, width: right - left, height: rows * (height + gapY) - gapY + 2 * FRAME });
     layer.forEach((node, index) => {
-      const y = MARGIN + ((tallest - rows) / 2 + (index % rows)) * (height + gapY);
+      const y = top + (index % rows) * (height + gapY);
       places.set(node.id, { x: x + Math.floor(index / rows) * (width + gapY), y, left, right });
     });
     x = right + gapX;
   }
-  return { places, width: Math.max(x - gapX, 0) + MARGIN, height: tallest * (height + gapY) - gapY + 2 * MARGIN };
+  return { places, blocks, width: Math.max(x - gapX, 0) + MARGIN, height: tallest * (height + gapY) - gapY + 2 * MARGIN };
 }
 
 /** The edges to draw, as [from, to]. One that two others imply is left out: it would run behind the subtask between. */
