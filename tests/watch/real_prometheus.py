@@ -39,7 +39,8 @@ def answers(url):
 def prometheus(config):
     at = address()
     options = f"--config.file={config}", f"--web.listen-address={at}", f"--storage.tsdb.path={config.parent}/data"
-    with background(config.with_suffix(".log"), "prometheus", *options) as process:
+    # Should this run in a pod, discovery must not reach that pod's cluster.
+    with background(config.with_suffix(".log"), "prometheus", *options, KUBERNETES_SERVICE_HOST="") as process:
         wait_for(lambda: answers(f"http://{at}/-/ready") or process.poll() is not None)
         assert process.poll() is None, config.with_suffix(".log").read_text()
 
