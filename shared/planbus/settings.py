@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import secrets
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, FilePath, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, FilePath, SecretStr, ValidationError
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from planbus.errors import PlanbusError
@@ -14,6 +16,21 @@ from planbus.errors import PlanbusError
 DEFAULT_FOLDER = Path(".planbus")
 EMBEDDED_FILE = "bus.sqlite"
 UP_FILE = "up.json"
+
+
+def _form(pattern: str, wanted: str) -> AfterValidator:
+    def check(value: str | None) -> str | None:
+        if value is not None and not re.fullmatch(pattern, value):
+            raise PydanticCustomError("form", "it must be {wanted}", {"wanted": wanted})
+        return value
+
+    return AfterValidator(check)
+
+
+_BROKER = r" *(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})? *"
+Brokers = Annotated[str | None, _form(f"{_BROKER}(,{_BROKER})*", "HOST:PORT, or several with commas between")]
+RedisUrl = Annotated[str | None, _form(r"(rediss?|unix)://.+", "a URL such as redis://HOST:PORT")]
+Database = Annotated[str | None, _form(r"\w[\w+]*://.+|.+\.(sqlite3?|db)", "a postgresql:// URL or a .sqlite file")]
 
 
 class Variables(BaseSettings):
@@ -34,9 +51,9 @@ class Variables(BaseSettings):
 
 class Settings(Variables):
     space: str = Field("default", pattern=r"^[A-Za-z0-9_-]{1,40}$")
-    kafka: str | None = None
-    redis: str | None = None
-    database: str | None = None
+    kafka: Brokers = None
+    redis: RedisUrl = None
+    database: Database = None
     knowledge: str | None = None
     data: Path = DEFAULT_FOLDER
     kafka_username: str | None = None

@@ -68,7 +68,7 @@ class Space:
         self.bus.send(self.topics.facts, partition_of(fact.uid), fact.task_id.encode(), body, [(PROOF, proof)])
 
     def refuse(self, record: Record, reason: str, task_id: str | None = None) -> None:
-        log.warning("refused %s:%d:%d: %.200r", record.topic, record.partition, record.offset, reason)
+        log.info("refused %s:%d:%d: %.200r", record.topic, record.partition, record.offset, reason)
         body = letter_for(record, reason, task_id)
         # A refused task can be redriven, so its letter proves that intake wrote it.
         proof = [(PROOF, self._proofs.for_letter(body))] if self._proofs and record.topic == self.topics.tasks else []

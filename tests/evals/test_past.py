@@ -94,7 +94,7 @@ def test_format_failures_become_cases_and_only_accepted_answers_are_exported(tmp
             },
             agents={"b": {"call": "agents:agree"}},
             models=models(server, "m"),
-            tools={"look": {"call": "agents:trace", "effect": "read"}},
+            tools={"look": {"call": "agents:trace", "effect": "read", "parameters": {"properties": {"line": {}}}}},
         )
         kinds = ["garbled", "garbled and answered", "repaired", "overruled"]
         file, data = write_lines(tmp_path / "tasks.jsonl", [task(k, kind=k) for k in kinds]), tmp_path / "data"

@@ -52,4 +52,9 @@ def test_up_gives_a_tools_credentials_to_its_own_agents_alone(tmp_path):
     source = load(tmp_path, agents + TOOL + "{url: '${SHOP}/x', headers: {Authorization: '${PAY}'}}")
     hidden = {spec.name: spec.hidden for spec in specs([source], {})}
     assert [name for name in hidden if "PAY" not in hidden[name]] == ["agent.payer"]
-    assert [name for name in hidden if "PLANBUS_KEY" not in hidden[name]] == ["intake", "orchestrator", "audit", "gateway"]
+    assert [name for name in hidden if "PLANBUS_KEY" not in hidden[name]] == [
+        "intake",
+        "orchestrator",
+        "audit",
+        "gateway",
+    ]

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -75,6 +76,21 @@ app.add_typer(evaluating.app, name="eval", rich_help_panel="Test and release cha
 app.add_typer(canary.app, name="canary", rich_help_panel="Test and release changes")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"planbus {version('planbus')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     logging.basicConfig(format="planbus: %(message)s")
     # These log each retry as an error. planbus says itself what it waits for.
@@ -87,6 +103,10 @@ def main() -> None:
         app(prog_name="planbus")
     except PlanbusError as error:
         complain(str(error))
+    except OSError as error:
+        if error.filename is None:
+            raise
+        complain(f"cannot use {error.filename}: {error.strerror}")
     except SystemExit as leaving:
         status = leaving.code
     # An agent's thread that hangs past its timeout must not keep the process from ending.
