@@ -45,6 +45,7 @@ OWN = {
     "agent-test-payer": {"SHOP_URL", "BANK_KEY"},
 }
 VALUES = {name: f"value-of-{name}" for names in OWN.values() for name in names}
+VALUES["PLANBUS_DATABASE"] = "postgresql://value-of-PLANBUS_DATABASE"
 
 
 @pytest.fixture
