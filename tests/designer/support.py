@@ -5,6 +5,10 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from planbus.core.states import ENDED
+from planbus.pack.editing.changes import value_at
+from tests.support.engine import until
+
 API = "/console/designer/api/packs"
 
 PACK = """\
@@ -98,3 +102,38 @@ def answer(request):
     last = request.messages[-1]["content"]
     passages = json.loads(last).get("knowledge") if last.startswith("{") else None
     return f"{passages[0]['text']} [1]" if passages else f"Re: {last}"
+
+
+class Editing:
+    """One pack's draft, as the designer's pages reach it."""
+
+    def __init__(self, http, pack="shop"):
+        self.http, self.base = http, f"{API}/{pack}"
+
+    async def send(self, method, path, body=None, status=200):
+        response = await self.http.request(method, self.base + path, json=body)
+        assert response.status_code == status, response.text
+        return response.json()
+
+    async def refused(self, status, method, path, body):
+        return (await self.send(method, path, body, status))["error"]["message"]
+
+    async def state(self):
+        return await self.send("GET", "")
+
+    async def set(self, key, value):
+        path = key.split(".")
+        was = value_at((await self.state())["document"], path)
+        return await self.send("PATCH", "", {"changes": [{"path": path, "was": was, "value": value}]})
+
+    async def publish(self):
+        return await self.send("POST", "/publish", {"version": (await self.state())["version"]})
+
+    async def run(self, **body):
+        task_id = (await self.send("POST", "/run", body))["task_id"]
+
+        async def ended():
+            task = (await self.http.get(f"/v1/tasks/{task_id}")).json()
+            return task.get("state") in ENDED and task
+
+        return await until(ended, 90)

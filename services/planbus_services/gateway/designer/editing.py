@@ -3,17 +3,21 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Body, Form, Response, UploadFile
 
+from planbus.errors import PlanbusError
 from planbus.pack.editing.changes import Change, applied
 from planbus.pack.editing.drafts import Draft
+from planbus.pack.editing.importing import without_own_variables
 from planbus.pack.editing.outline import Json, read
 from planbus.pack.editing.patching import rewrite
 from planbus.pack.editing.studio import Published
+from planbus.text import read_text
 from planbus.tools.adding import with_tools
 from planbus.tools.importing import read_definitions
 from planbus_services.gateway.access import Editor
 from planbus_services.gateway.designer.state import API, state_of, studio_of
+from planbus_services.gateway.knowledge import saved
 from planbus_services.gateway.routing import api
 
 Text = Annotated[str, Body(embed=True)]
@@ -64,9 +68,15 @@ async def replace_text(caller: Editor, pack: str, text: Text, version: Text) -> 
 
 
 @router.post("/{pack:text}/import")
-async def import_tools(caller: Editor, pack: str, text: Text, base_url: Line = "") -> Json:
+async def import_tools(caller: Editor, pack: str, file: UploadFile, base_url: Annotated[str, Form()] = "") -> Json:
     """The document is sent, and never fetched, so it can name no address or file for the gateway to open."""
+    async with saved([file]) as (source,):
+        try:
+            text = await asyncio.to_thread(read_text, source.path)
+        except PlanbusError as error:
+            raise PlanbusError(str(error).replace(str(source.path), source.name)) from None
     imported = await asyncio.to_thread(read_definitions, text, base_url or None)
+    imported = without_own_variables(imported, studio_of(caller).allowance(pack).choices()["tool_hosts"])
 
     def edit(draft: Draft) -> str:
         return rewrite(draft.text, with_tools(read(draft.text)[0], imported.tools, replace=True)[0])

@@ -6,12 +6,10 @@ from typing import Any
 
 import msgspec
 
-from planbus.core.limits import MIB
 from planbus.core.pack import Agent, ChatSettings, Dates, KnowledgeBase, MemorySettings, Model, Price, Search, TaskType
 from planbus.core.pack.tools import Component, Http, Tool, ToolRecall
 from planbus.core.plans import SubTask
-from planbus.errors import PlanbusError
-from planbus.text import read_json_values
+from planbus_services.gateway.console.pages.tasks import samples_in
 
 MOST_SAMPLES = 30
 SECTIONS = (
@@ -32,12 +30,5 @@ def defaults() -> dict[str, dict[str, Any]]:
 
 
 def samples(folder: Path | None) -> list[dict[str, Any]]:
-    """The tasks that a pack ships. A file that cannot be read only offers none."""
-    found = []
-    for file in sorted(folder.glob("*samples.jsonl"), reverse=True) if folder else ():
-        try:
-            tasks = [task for _, task in read_json_values(file)] if file.stat().st_size < MIB else []
-        except PlanbusError:
-            continue
-        found += [task for task in tasks if isinstance(task, dict) and isinstance(task.get("context"), dict)]
+    found = [task for task in samples_in(folder) if isinstance(task["context"], dict)]
     return [{"name": str(task.get("task_id", "?")), "context": task["context"]} for task in found[:MOST_SAMPLES]]

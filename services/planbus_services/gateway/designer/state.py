@@ -24,6 +24,7 @@ async def state_of(caller: Caller, pack: str) -> dict[str, Any]:
     studio = studio_of(caller)
     draft, live, allowance = await studio.draft(pack), await studio.live(pack), studio.allowance(pack)
     remarks = await asyncio.to_thread(lambda: refusals(draft.text, pack, allowance) + faults(draft.text))
+    current = caller.site.pack(pack)
     return {
         "pack": pack,
         "revision": caller.space.catalog.current[pack],
@@ -31,7 +32,7 @@ async def state_of(caller: Caller, pack: str) -> dict[str, Any]:
         "version": draft.version,
         "changed": draft.text != draft.base,
         "stale": draft.base != live,
-        "published_agents": list(caller.site.pack(pack).agents),
+        "published": {"agents": list(current.agents), "tasks": list(current.tasks)},
         "document": by_names(read(draft.text)[0]),
         "problems": [asdict(remark) for remark in remarks[:MOST_PROBLEMS]],
     }

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from planbus.core.pack import Pack
 from planbus.errors import PlanbusError
 from planbus.pack.checks import Problem
-from planbus.pack.editing.reaches import NO_KEY, Reach, back_end, host_of, reaches
+from planbus.pack.editing.reaches import Reach, back_end, host_of, reaches
 
 SETTING = "PLANBUS_EDITOR_ALLOW"
 _GRANT = re.compile(r"(https?://[^/?#={}$@]+|\$\{\w+\})/?(?:=([A-Za-z_]\w*(?:\+[A-Za-z_]\w*)*))?")
@@ -77,7 +77,7 @@ class Allowance:
             return {host: sorted({r.secret for r in usable if r.target == host}) for host in self._targets(kind)}
 
         return {
-            "model_hosts": {host: [*keys, NO_KEY] for host, keys in hosts("model", "key", "").items()},
+            "model_hosts": hosts("model", "key", ""),
             "tool_hosts": hosts("tool"),
             "functions": self._targets("function"),
             "tool_functions": self._targets("tool function"),

@@ -48,6 +48,8 @@ class Publications:
         self._reading = asyncio.Lock()
         self._by_pack: dict[str, dict[str, Publication]] = defaultdict(dict)
         self._applied_at: dict[str, int] = {}
+        self._current: dict[str, str] = {}
+        self._standing: dict[str, Publication | None] = {}
 
     async def catch_up(self) -> None:
         """The catalog too, so that another replica's publication is seen at once."""
@@ -64,6 +66,12 @@ class Publications:
         kind, _, name = (record.key or b"").decode(errors="replace").partition(":")
         if kind == "revision":
             self._applied_at.setdefault(name, record.timestamp)
+        elif kind == "pack":
+            revision = (record.value or b"").decode(errors="replace")
+            if self._current.get(name) != revision:
+                self._current[name], self._applied_at[revision] = revision, record.timestamp
+            last = next(reversed(self._by_pack[name].values()), None)  # it is written just before this record
+            self._standing[name] = last if last and last.revision == revision else None
         elif kind == "publication":
             try:
                 publication = msgspec.json.decode(record.value or b"", type=Publication)
@@ -79,19 +87,18 @@ class Publications:
 
     def standing(self, pack: str) -> Publication | None:
         """The one behind the current revision. None if the operator applied that."""
-        current, all_ = self._space.catalog.current.get(pack), list(self._by_pack[pack].values())
-        # Two are looked at, as a publication is on the topic a moment before its revision is current.
-        return next((found for found in all_[:-3:-1] if found.revision == current), None)
+        return self._standing.get(pack)
 
     def operators(self, pack: str) -> str:
         """The revision that the operator last applied."""
         standing = self.standing(pack)
-        return standing.operator if standing else self._space.catalog.current.get(pack, "")
+        return standing.operator if standing else self._current.get(pack, "")
 
     def history(self, pack: str) -> list[Publication]:
         """Newest first, with the revisions that were applied from a file."""
-        found = list(self._by_pack[pack].values())
-        told = {publication.revision for publication in found}
+        applied = None if self.standing(pack) else self._current.get(pack)  # which may be an old one again
+        found = [publication for publication in self._by_pack[pack].values() if publication.id != applied]
+        told = {publication.revision for publication in found} - {applied}
         found += [
             Publication(revision, pack, revision, self.applied_at(revision))
             for revision, body in self._space.catalog.revisions.items()

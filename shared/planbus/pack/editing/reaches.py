@@ -34,6 +34,7 @@ _HARMLESS = frozenset(
     summarizer synonyms task_type time_zone title tools translations user_prompt where x
     Agent.memory Agent.model Agent.query Agent.tool ComponentField.format Encoder.model Http.join
     Model.max_tokens_parameter ModelRole.model Pack.name Pack.rehearsal ReplyShape.data Search.base TaskType.uses
+    Agent.output ToolRecall.always
     """.split()  # noqa: SIM905
 )
 """Keys whose text is only ever shown, evaluated as an expression, or looked up in the pack itself."""
@@ -119,8 +120,8 @@ def _of_tool(name: str, tool: Tool) -> Iterator[tuple[Key, Reach]]:
                 if _ROUTING_HEADER.search(header):  # a shared proxy would take the secret where this says
                     yield (kind, "headers", header), Reach("header", f"{header}: {value}", place=to.target)
             for part in ("query", "body"):
-                value = getattr(server, part, None)
-                for key, child in value.items() if isinstance(value, dict) else [("", value)]:
+                sent = getattr(server, part, None)
+                for key, child in sent.items() if isinstance(sent, dict) else [("", sent)]:
                     yield from _secrets((kind, part, key), to, canonical([key, child]).decode())
     yield from ends
     yield from ((("env",), end._replace(secret=secret, place="env")) for _, end in ends for secret in tool.env)

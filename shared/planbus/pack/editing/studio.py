@@ -69,7 +69,7 @@ class Studio:
             raise UnknownPackError(f"there is no pack {name!r}")
         standing, folder = self.publications.standing(name), self.folder_of(name)
         since = standing.at if standing else 0
-        in_file = folder and await asyncio.to_thread(PackFile(folder).text_of, revision, since)
+        in_file = await asyncio.to_thread(PackFile(folder).text_of, revision, since) if folder else None
         return in_file or (standing.text if standing else await asyncio.to_thread(self._written, revision))
 
     async def text_at(self, publication: Publication) -> str:

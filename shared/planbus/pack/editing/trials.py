@@ -13,6 +13,7 @@ from planbus.errors import DependencyError, PlanbusError, ToolError
 from planbus.evals.revisions import alone_type, must_have, rehearsal_of, with_agents_alone
 from planbus.pack.editing.drafts import note_trial
 from planbus.pack.editing.outline import Json
+from planbus.pack.editing.stand_ins import with_stand_ins
 from planbus.space import Space
 from planbus.submissions import read_submission, rehearsal_header
 from planbus.tools.arguments import Signature
@@ -35,7 +36,8 @@ async def start_run(space: Space, pack: Pack, task_type: str, context: Json, ans
     for name, answer in answers.items():
         if answer and (agent := pack.agents[must_have(name, "agent", pack.agents)]).person:
             document["agents"][name] = {"fields": agent.fields, "expression": encode(answer).decode()}
-    rehearsal = rehearsal_of(Pack.model_validate(document))
+    live = space.catalog.revisions.get(space.catalog.current[pack.name])
+    rehearsal = with_stand_ins(rehearsal_of(Pack.model_validate(document)), live)
 
     task = {"task_id": f"test-{secrets.token_hex(6)}", "task_type": task_type, "pack": pack.name, "context": context}
     task_id, body = read_submission(task).task_id, encode(task)
@@ -67,8 +69,9 @@ async def start_answer(space: Space, pack: Pack, search: Search, question: str) 
         raise PlanbusError("this needs a model that can answer; add one under Models")
     agent = {"model": pack.default_model, "fields": ["message"], "answer": "text", "knowledge": [search]}
     subtask = {"subtask_id": "answer", "agent_type": TEST_ANSWER, "objective": "Answer the message.", "max_retries": 0}
-    alone = pack.model_dump(include={"name", "models", "knowledge", "dates", "translations"})
-    alone |= {"agents": {TEST_ANSWER: agent}, "tasks": {TEST_ANSWER: {"playbook": [subtask], "outage_wait_seconds": 0}}}
+    task_type: Json = {"playbook": [subtask], "outage_wait_seconds": 0}
+    kept = pack.model_dump(include={"name", "models", "knowledge", "dates", "translations"})
+    alone: Json = kept | {"agents": {TEST_ANSWER: agent}, "tasks": {TEST_ANSWER: task_type}}
     return await start_run(space, Pack.model_validate(alone), TEST_ANSWER, {"message": question}, {})
 
 

@@ -27,7 +27,7 @@ def as_block(value: dict[str, Any] | list[Any]) -> str:
     return textwrap.dedent(text.getvalue()).removesuffix("...\n").rstrip("\n")
 
 
-def _styled(value: Any) -> Any:
+def _styled(value: Any, is_item: bool = False) -> Any:
     if isinstance(value, str):
         return _text(value)
     if not isinstance(value, dict | list):
@@ -36,15 +36,21 @@ def _styled(value: Any) -> Any:
     if isinstance(value, dict):
         styled = CommentedMap((_plain(key), _styled(child)) for key, child in value.items())
     else:
-        styled = CommentedSeq(map(_styled, value))
+        styled = CommentedSeq(_styled(child, is_item=True) for child in value)
     written = encode(value)
     short = len(written) < LINE and b"\\n" not in written
-    is_section = isinstance(value, dict) and any(isinstance(child, dict) for child in value.values())
+    children = list(value.values()) if isinstance(value, dict) else value
+    has_prose = isinstance(value, dict) and not is_item and any(isinstance(c, str) and " " in c for c in children)
+    is_section = has_prose or any(map(_holds_mapping, children))
     (styled.fa.set_flow_style if short and not is_section else styled.fa.set_block_style)()
     return styled
 
 
-def _text(text: str) -> str:
+def _holds_mapping(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_mapping, value)))
+
+
+def _text(text: str) -> Any:
     lines = text.removesuffix("\n").split("\n")
     if lines[0][:1].strip() and lines[-1] and all(line.isprintable() and line == line.rstrip() for line in lines):
         if "\n" in text:
@@ -56,5 +62,5 @@ def _text(text: str) -> str:
     return _plain(text)
 
 
-def _plain(text: str) -> str:
+def _plain(text: str) -> Any:
     return text if text.isprintable() and text[:1] not in "?:" else DoubleQuotedScalarString(text)

@@ -57,7 +57,7 @@ on("click", "#publish", (button) =>
       event.preventDefault();
       attempt(form, async () => {
         const answer = await request("POST", "/publish", { version, note: form.elements.note.value });
-        if (["revisions", "yaml"].includes(state.page)) return reload(published(answer));
+        if (state.page !== "canvas") return reload(published(answer));
         Object.assign(state, await request("GET", ""));
         emit("saved");
         form.reset();
@@ -112,6 +112,11 @@ document.addEventListener("edited", showStatus);
 document.addEventListener("saved", showStatus);
 document.addEventListener("saved", markFields);
 showStatus();
+
+for (const current of document.querySelectorAll("main nav > [aria-current]")) {
+  const [box, list] = [current, current.parentNode].map((element) => element.getBoundingClientRect());
+  current.parentNode.scrollBy(Math.max(box.right - list.right, 0), Math.max(box.bottom - list.bottom, 0));
+}
 
 if (sessionStorage.getItem("planbus-said")) toast(sessionStorage.getItem("planbus-said"));
 sessionStorage.removeItem("planbus-said");

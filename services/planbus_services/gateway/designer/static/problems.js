@@ -36,7 +36,7 @@ function addressOf({ key: [section, name], subtask, line }) {
 /** With `pick`, a row acts on this page. Without, it leads to the page that can mend it. */
 export function problemList(found, pick) {
   const row = (problem) => {
-    const parts = [icon("warning"), problem.key.length > 0 && h("code", problem.key.join(".")), h("span", problem.message)];
+    const parts = [icon("warning"), problem.key.length > 0 && h("code", problem.key.join(".").replace(/^tasks\.(.*)\.playbook$/, "$1")), h("span", problem.message)];
     const onclick = (event) => pick?.(problem) && event.preventDefault();
     return h("li", h("a", { class: toneOf([problem]), href: addressOf(problem), onclick }, parts));
   };

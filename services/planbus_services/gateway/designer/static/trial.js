@@ -43,12 +43,12 @@ export const passage = ({ document, heading, text }, mark) =>
   h("li", { class: "passage" }, h("div", { class: "spread" }, h("b", heading || document), mark), h("p", { class: "text" }, text), heading && h("small", { class: "muted" }, document));
 
 export function resultView({ conclusion, evidence = [], reason, output = {} }) {
-  const { text, citations = [], passages, cards, ...rest } = output;
-  const cited = citations.map((one, index) => passage(one, h("span", { class: "chip" }, `[${index + 1}]`)));
+  const { text, citations, passages, cards, ...rest } = output;
+  const cited = [citations ?? []].flat().map((one, index) => passage(one, h("span", { class: "chip" }, `[${index + 1}]`)));
   return h(
     "div",
     { class: "stack tight result" },
-    conclusion != null && h("p", h("span", { class: "muted" }, t("Conclusion"), " "), h("b", conclusion)),
+    conclusion != null && !(text && conclusion === "answered") && h("p", h("span", { class: "muted" }, t("Conclusion"), " "), h("b", conclusion)),
     text && h("p", { class: "text answer" }, String(text)),
     reason && h("p", { class: "text muted" }, reason),
     cited.length > 0 && h("ol", { class: "passages", "aria-label": t("Sources") }, cited),

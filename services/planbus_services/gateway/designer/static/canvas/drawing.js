@@ -1,6 +1,5 @@
 // Draws the nodes and the edges between them.
 import { h, icon, svg } from "/console/static/dom.js";
-import { curve } from "/console/static/layout.js";
 import { t } from "/console/static/texts.js";
 import { get, isUnder, namesIn, problems } from "../draft.js";
 import { KINDS, tile } from "../kinds.js";
@@ -8,6 +7,7 @@ import { toneOf } from "../problems.js";
 import { STATES } from "../trial.js";
 import { HEIGHT, placeTheRest, places, widthOf } from "./places.js";
 import { PATH, START, edges, idOf, kindOfStep, portsOf, steps } from "./playbook.js";
+import { route } from "./routes.js";
 import { stage } from "./view.js";
 
 export const PORTS = { true: t("yes"), false: t("no"), each: t("each") };
@@ -29,7 +29,7 @@ function summary(step) {
     tool: () => agent.tool,
     person: () => step.objective,
   };
-  return words[kindOfStep(step)]?.() ?? agent.call ?? agent.expression;
+  return words[kindOfStep(step)]?.() ?? agent.call ?? String(agent.expression).replace(/\b(results|context)\.|\.output(\.data|\.value)?\b/g, "");
 }
 
 function port(name) {
@@ -40,7 +40,8 @@ function port(name) {
 
 function node(id, label, attributes, ...children) {
   const element = h("div", { class: "step", role: "button", tabindex: 0, "data-id": id, "aria-label": label, "aria-pressed": String(id === scene.picked), ...attributes }, children);
-  Object.assign(element.style, { width: `${widthOf(id)}px`, height: `${HEIGHT}px` });
+  const { x, y } = places.get(id);
+  Object.assign(element.style, { width: `${widthOf(id)}px`, height: `${HEIGHT}px`, translate: `${x}px ${y}px` });
   return element;
 }
 
@@ -69,32 +70,43 @@ export function portPoint(id, name) {
   return [x + widthOf(id), y + HEIGHT * (PORT_HEIGHTS[name] ?? 0.5)];
 }
 
-function edge({ from, to, port: name }) {
-  const [x1, y1] = portPoint(from, name);
-  const [x2, y2] = [places.get(to).x, places.get(to).y + HEIGHT / 2];
-  const d = curve(x1, y1, x2, y2);
+function edge({ from, to, port: name }, boxes) {
+  const { d, middle } = route(...portPoint(from, name), places.get(to).x, places.get(to).y + HEIGHT / 2, boxes);
   const near = [from, to].includes(scene.picked) && "near";
   const taken = ranOf(to)?.state === "SUCCEEDED" && (from === START || ranOf(from)?.state === "SUCCEEDED") && "taken";
-  const cutter = svg("g", { class: "cut", transform: `translate(${(x1 + x2) / 2} ${(y1 + y2) / 2})` }, svg("title", t("Disconnect")), svg("circle", { r: 10 }), svg("path", { d: "M-3.5-3.5l7 7m0-7l-7 7" }));
+  const cutter = svg("g", { class: "cut", transform: `translate(${middle})` }, svg("title", t("Disconnect")), svg("circle", { r: 10 }), svg("path", { d: "M-3.5-3.5l7 7m0-7l-7 7" }));
   const about = { class: ["edge", near, taken, from === START && "first"].filter(Boolean).join(" "), "data-from": from, "data-to": to };
   return svg("g", about, svg("path", { d, class: "wire" }), from !== START && [svg("path", { d, class: "reach" }), cutter]);
 }
 
-export function drawPlaces() {
-  for (const element of stage.querySelectorAll(".step")) {
-    const { x, y } = places.get(element.dataset.id);
-    element.style.translate = `${x}px ${y}px`;
+/** Elements stay while they can, and with them the focus, a tooltip and a click that is under way. */
+function patch(parent, fresh, keyOf, isAll) {
+  const old = new Map([...parent.children].map((element) => [keyOf(element), element]));
+  for (const element of fresh) {
+    const kept = old.get(keyOf(element));
+    old.delete(keyOf(element));
+    if (!kept) parent.append(element);
+    else if (!kept.isEqualNode(element)) {
+      for (const name of kept.getAttributeNames()) if (!element.hasAttribute(name)) kept.removeAttribute(name);
+      for (const { name, value } of element.attributes) kept.setAttribute(name, value);
+      if (kept.innerHTML !== element.innerHTML) kept.replaceChildren(...element.childNodes);
+    }
   }
-  stage.querySelector(".edges").replaceChildren(...edges().map(edge));
+  if (isAll) for (const gone of old.values()) gone.remove();
 }
 
-export function draw() {
+/** With `only`, just that node and its edges, which keeps typing and dragging quick in a large playbook. */
+export function draw(only) {
   placeTheRest();
-  const focused = document.activeElement.closest(".step")?.dataset.id;
+  const isWanted = (...ids) => only === undefined || ids.includes(only);
   const found = problems();
   const start = node(START, t("Start"), { "data-kind": "play" }, tile("play"), h("b", t("Start")), port("out"));
-  stage.querySelector(".steps").replaceChildren(start, ...steps().map((step) => stepNode(step, found.filter(isAbout(step)))));
+  // A draft from the YAML page may use an ID twice.
+  const wanted = [...Map.groupBy(steps(), idOf)].filter(([id]) => isWanted(id));
+  const nodes = wanted.map(([, [step]]) => stepNode(step, found.filter(isAbout(step))));
+  patch(stage.querySelector(".steps"), [start, ...nodes], ({ dataset }) => dataset.id, only === undefined);
+  const boxes = steps().map((step) => places.get(idOf(step)));
+  const wires = edges().filter(({ from, to }) => isWanted(from, to)).map((one) => edge(one, boxes));
+  patch(stage.querySelector(".edges"), wires, ({ dataset }) => `${dataset.from}\n${dataset.to}`, only === undefined);
   document.getElementById("invitation").hidden = steps().length > 0;
-  drawPlaces();
-  if (focused !== undefined) nodeOf(focused)?.focus({ preventScroll: true });
 }

@@ -1,7 +1,8 @@
 // Puts the canvas together: the palette, the sheet, the inspector and the list of problems.
 import { h, icon, on } from "/console/static/dom.js";
+import { attempt } from "/console/static/feedback.js";
 import { t } from "/console/static/texts.js";
-import { isUnder, namesIn, pageOf, problems, redo, undo } from "../draft.js";
+import { isUnder, namesIn, problems, redo, saveAndOpen, undo } from "../draft.js";
 import { mount } from "../fields.js";
 import { KINDS, kindOf, tile } from "../kinds.js";
 import { problemList } from "../problems.js";
@@ -12,6 +13,7 @@ import { tidy } from "./places.js";
 import { PATH, START, idOf, stepOf, steps } from "./playbook.js";
 import { fit, reveal, zoomBy } from "./view.js";
 
+const LEGIBLE = 0.5;
 const inspector = document.getElementById("inspector");
 let isTesting = false;
 
@@ -62,7 +64,7 @@ function listProblems() {
 
 function test() {
   pick(null, true);
-  fit();
+  fit(LEGIBLE);
   inspector.querySelector("form input, form button").focus();
 }
 
@@ -78,11 +80,11 @@ listen(pick);
 
 const COMMANDS = { undo, redo, fit, arrange, test, in: () => zoomBy(1.2), out: () => zoomBy(1 / 1.2) };
 on("click", "[data-does]", (button) => COMMANDS[button.dataset.does]());
-on("change", "#playbooks", ({ value }) => h("a", { href: pageOf("canvas", value) }).click());
+on("change", "#playbooks", (select) => attempt(select, () => saveAndOpen("canvas", select.value)));
 on("keydown", "#inspector, #stage", (_, { key }) => key === "Escape" && pick(null));
 inspector.addEventListener("change", allowPicked);
-document.addEventListener("edited", draw);
-document.addEventListener("saved", draw);
+document.addEventListener("edited", () => draw(scene.picked ?? START));
+for (const type of ["reshaped", "saved"]) document.addEventListener(type, () => draw());
 document.addEventListener("saved", listProblems);
 
 function pickLinked() {
@@ -92,6 +94,6 @@ function pickLinked() {
 
 draw();
 listProblems();
-fit();
+fit(LEGIBLE);
 pickLinked();
 addEventListener("hashchange", pickLinked);

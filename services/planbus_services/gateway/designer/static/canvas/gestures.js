@@ -1,7 +1,7 @@
 // What the pointer and the keyboard do on the canvas.
 import { h, on, svg } from "/console/static/dom.js";
 import { curve } from "/console/static/layout.js";
-import { drawPlaces, nodeOf, portPoint, scene } from "./drawing.js";
+import { draw, nodeOf, portPoint, scene } from "./drawing.js";
 import { HEIGHT, WIDTH, place, places, spotAfter } from "./places.js";
 import { START, add, connect, disconnect, idFor, remove, stepOf } from "./playbook.js";
 import { look, onSheet, reveal, stage, view, zoomBy } from "./view.js";
@@ -89,9 +89,10 @@ export function listen(pick) {
     const { x, y } = id === undefined ? view : places.get(id);
     const shift = (_, dx, dy) => {
       place(id, x + dx / view.zoom, y + dy / view.zoom);
-      drawPlaces();
+      draw(id);
     };
-    return drag(down, { move: id === undefined ? (_, dx, dy) => look({ x: x + dx, y: y + dy }) : shift, tap: () => pick(id ?? null) });
+    const pan = (_, dx, dy) => look({ x: x + dx, y: y + dy });
+    return drag(down, { move: id === undefined ? pan : shift, drop: () => draw(), tap: () => pick(id ?? null) });
   };
 
   on("click", "#stage .cut", ({ parentNode: { dataset } }) => disconnect(dataset.from, dataset.to));
@@ -108,7 +109,7 @@ export function listen(pick) {
     const { key } = event;
     if (ARROWS[key]) {
       place(id, places.get(id).x + 16 * ARROWS[key][0], places.get(id).y + 16 * ARROWS[key][1]);
-      drawPlaces();
+      draw();
       reveal(id);
     } else if (key === "Enter" || key === " ") {
       pick(id);

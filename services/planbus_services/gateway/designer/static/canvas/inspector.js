@@ -103,7 +103,8 @@ export const outcome = h("div", { class: "part", "aria-live": "polite" });
 export function showOutcome(pick) {
   const line = (node) =>
     h("li", h("button", { class: "link", onclick: () => pick(node.parent || node.subtask_id) }, node.subtask_id), h("span", { class: "muted" }, node.result?.conclusion), stateBadge(node.state));
-  outcome.replaceChildren(taskView(scene.task), h("ul", { class: "ran" }, scene.task.nodes.map(line)));
+  const ordered = [...Map.groupBy(scene.task.nodes, (node) => node.parent || node.subtask_id).values()].flat();
+  outcome.replaceChildren(taskView(scene.task), h("ul", { class: "ran" }, ordered.map(line)));
 }
 
 export function testPanel(close, see) {
@@ -114,5 +115,7 @@ export function testPanel(close, see) {
 
 export function pickedPanel(pick) {
   if (scene.picked !== START) return stepPanel(stepOf(scene.picked), pick);
-  return [head("play", state.name, t("A task of this type starts here."), tool("close", t("Close"), () => pick(null))), taskForm(state.name)];
+  const link = h("a", { href: `/console/submit?${new URLSearchParams({ pack: state.pack, task_type: state.name })}` }, t("Submit a real task"));
+  const submit = state.published.tasks.includes(state.name) && h("div", { class: "parts" }, section(null, link));
+  return [head("play", state.name, t("A task of this type starts here."), tool("close", t("Close"), () => pick(null))), taskForm(state.name), submit];
 }

@@ -4,11 +4,11 @@ import { layout } from "/console/static/layout.js";
 import { request, state } from "../draft.js";
 import { START, edges, idOf, steps } from "./playbook.js";
 
-export const WIDTH = 196;
+export const WIDTH = 188;
 export const HEIGHT = 84;
 export const START_WIDTH = 112;
 const GAP_X = 56;
-const GAP_Y = 24;
+const GAP_Y = 28;
 const GRID = 4;
 
 export const places = new Map(Object.entries(state.places).map(([id, [x, y]]) => [id, { x, y }]));

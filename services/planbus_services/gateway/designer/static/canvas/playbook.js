@@ -27,12 +27,14 @@ export function portOf(from, step) {
   return port ?? "out";
 }
 
-export const edges = () =>
-  steps().flatMap((step) => {
-    const sources = before(step).map(stepOf).filter(Boolean);
+export function edges() {
+  const byId = new Map(steps().map((step) => [idOf(step), step]));
+  return [...byId.values()].flatMap((step) => {
+    const sources = unique(before(step)).map((id) => byId.get(id)).filter(Boolean);
     if (!sources.length) return [{ from: START, to: idOf(step), port: "out" }];
     return sources.map((from) => ({ from: idOf(from), to: idOf(step), port: portOf(from, step) }));
   });
+}
 
 export function upstream(step) {
   const found = new Set(before(step));
@@ -114,7 +116,7 @@ const elsewhere = (agent) => mentions("agents", agent).filter(([, name, key]) =>
 /** Whether a step's agent exists for it alone. A planner that may use any agent might be using a published one. */
 export function ownsAgent(step) {
   const agent = step.agent_type;
-  const isOpen = Object.values(get("tasks")).some((type) => !type.playbook && !type.agents) && state.published_agents.includes(agent);
+  const isOpen = Object.values(get("tasks")).some((type) => !type.playbook && !type.agents) && state.published.agents.includes(agent);
   const alone = steps().every((other) => other === step || other.agent_type !== agent);
   return agent === idOf(step) && alone && !isOpen && !elsewhere(agent).length;
 }

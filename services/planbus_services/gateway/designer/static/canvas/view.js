@@ -2,6 +2,7 @@
 import { HEIGHT, places, shownIds, widthOf } from "./places.js";
 
 const MARGIN = 28;
+const LEAST_ZOOM = 0.05;
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 export const stage = document.getElementById("stage");
@@ -23,17 +24,18 @@ export function onSheet({ clientX, clientY }) {
 export function zoomBy(factor, pointer) {
   const { left, top, width, height } = stage.getBoundingClientRect();
   const { x, y } = onSheet(pointer ?? { clientX: left + width / 2, clientY: top + height / 2 });
-  const zoom = clamp(view.zoom * factor, 0.1, 2);
+  const zoom = clamp(view.zoom * factor, LEAST_ZOOM, 2);
   look({ zoom, x: view.x + x * (view.zoom - zoom), y: view.y + y * (view.zoom - zoom) });
 }
 
-export function fit() {
+/** A playbook that would need less zoom than `least` is shown from its start. */
+export function fit(least = LEAST_ZOOM) {
   const boxes = shownIds().map((id) => ({ ...places.get(id), width: widthOf(id) }));
   const [left, top] = [Math.min(...boxes.map(({ x }) => x)), Math.min(...boxes.map(({ y }) => y))];
   const width = Math.max(...boxes.map((box) => box.x + box.width)) - left;
   const height = Math.max(...boxes.map(({ y }) => y)) + HEIGHT - top;
-  const zoom = clamp(Math.min((stage.clientWidth - 2 * MARGIN) / width, (stage.clientHeight - 2 * MARGIN) / height), 0.1, 1);
-  const margin = boxes.length > 1 ? (stage.clientWidth - width * zoom) / 2 : MARGIN;
+  const zoom = clamp(Math.min((stage.clientWidth - 2 * MARGIN) / width, (stage.clientHeight - 2 * MARGIN) / height), least, 1);
+  const margin = boxes.length > 1 ? Math.max((stage.clientWidth - width * zoom) / 2, MARGIN) : MARGIN;
   look({ zoom, x: margin - left * zoom, y: (stage.clientHeight - height * zoom) / 2 - top * zoom });
 }
 

@@ -15,7 +15,7 @@ function encoder(path, label, none) {
 }
 
 export const encoders = (path) => [
-  pair(encoder([...path, "embedder"], t("Embedder"), t("None: keywords only")), encoder([...path, "reranker"], t("Reranker"), t("None"))),
+  pair(encoder([...path, "embedder"], t("Embedder"), t("Keywords only")), encoder([...path, "reranker"], t("Reranker"), t("None"))),
   get(...path, "reranker") && form(path, "KnowledgeBase").number("rerank_depth", t("Passages to rerank"), { min: 1, step: 1 }),
 ];
 

@@ -4,7 +4,7 @@ import { t } from "/console/static/texts.js";
 import { fold, form, pair } from "../fields.js";
 
 export function allowedHosts(hosts) {
-  const item = ([host, secrets]) => h("span", { class: "chip" }, host, secrets.length > 0 && ` + ${secrets.join(", ")}`);
+  const item = ([host, secrets]) => h("span", { class: "chip" }, [host, ...secrets].join(" + "));
   const items = Object.entries(hosts).map(item);
   const words = items.length ? t("The operator allows:") : t("The operator allows no host yet. Ask for one in PLANBUS_EDITOR_ALLOW.");
   return h("small", { class: "row muted" }, words, items);

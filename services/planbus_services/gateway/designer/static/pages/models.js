@@ -7,6 +7,7 @@ import { allowedHosts, limits } from "../forms/outside.js";
 import { unique } from "../values.js";
 
 const DEFAULT_HOST = "${OPENAI_BASE_URL}";
+const NO_KEY = "PLANBUS_NO_KEY";
 const hosts = state.choices.model_hosts;
 const addressOf = (host) => (host === DEFAULT_HOST ? undefined : host.includes("$") ? host : `${host}/v1`);
 
@@ -14,7 +15,7 @@ function create() {
   const model = h("input", { required: true, placeholder: "qwen3-8b" });
   const host = h("select", { required: true }, options(Object.keys(hosts)));
   const extra = [labelled(t("Its name on the server"), model), labelled(t("Server"), host), allowedHosts(hosts)];
-  return [extra, () => ({ model: model.value.trim(), base_url: addressOf(host.value), api_key_env: hosts[host.value][0] })];
+  return [extra, () => ({ model: model.value.trim(), base_url: addressOf(host.value), api_key_env: hosts[host.value][0] ?? NO_KEY })];
 }
 
 function editor() {
@@ -29,7 +30,7 @@ function editor() {
       text("model", t("Its name on the server"), { code: true, keep: true }),
       pair(
         text("base_url", t("Server"), { code: true, placeholder: DEFAULT_HOST }),
-        select("api_key_env", t("Variable that holds its key"), unique(Object.values(hosts).flat())),
+        select("api_key_env", t("Variable that holds its key"), [...unique(Object.values(hosts).flat()), [NO_KEY, t("None")]]),
       ),
       allowedHosts(hosts),
       pair(price.number("input", t("Price of a million tokens in")), price.number("output", t("Price of a million tokens out"))),

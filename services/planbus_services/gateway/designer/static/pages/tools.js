@@ -77,16 +77,19 @@ if (name) {
   document.addEventListener("edited", () => same(offered, inputsOf(get(...path))) || redraw());
 }
 
-on("change", "#importing [type=file]", async ({ form, files }) => {
-  if (files.length) form.elements.text.value = await files[0].text();
-});
-
 on("submit", "#importing form", (form, event) => {
   event.preventDefault();
   attempt(form, async () => {
     await saved();
-    const { tools, notes } = await request("POST", "/import", Object.fromEntries(new FormData(form)));
+    const body = new FormData(form);
+    if (!form.elements.file.files.length) body.set("file", new Blob([form.querySelector("textarea").value]));
+    const { tools, notes } = await request("POST", "/import", body);
     if (!tools.length) throw new Error(notes.join("\n"));
-    reload([t("Imported {n} tool.|Imported {n} tools.", { n: tools.length }), ...notes.slice(0, 5)].join(" "), pageOf("tools", tools[0]));
+    const told = t("Imported {n} tool.|Imported {n} tools.", { n: tools.length });
+    const open = () => reload(told, pageOf("tools", tools[0]));
+    if (!notes.length) return open();
+    form.parentNode.onclose = open;
+    const close = h("footer", h("button", { class: "primary", "data-closes": true }, t("Close")));
+    return form.replaceChildren(h("h2", told), h("ul", notes.map((note) => h("li", note))), close);
   });
 });
