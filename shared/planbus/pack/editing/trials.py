@@ -58,7 +58,7 @@ async def start_agent(space: Space, pack: Pack, name: str, context: Json) -> str
     agent = pack.agents[must_have(name, "agent", pack.agents)]
     if agent.person:
         raise PlanbusError(f"the agent {name!r} is a person, and a test run asks nobody")
-    alone = with_agents_alone(pack, [(name, "test")]).model_dump() | {"chat": None, "webhooks": {}}
+    alone: Json = with_agents_alone(pack, [(name, "test")]).model_dump() | {"chat": None, "webhooks": {}}
     return await start_run(space, Pack.model_validate(alone), alone_type(name, "test"), context, {})
 
 
