@@ -18,6 +18,7 @@ DESCRIPTIONS = {
 }
 TOOLS = {name: {"description": text, "effect": "read", "call": "agents:ok"} for name, text in DESCRIPTIONS.items()}
 TOOLS["weather.forecast"] |= {"examples": ["Will it rain tomorrow?"]}
+TOOLS["coupons"] |= {"parameters": {"properties": {"code": {"description": "As printed on the voucher"}}}}
 OWN = [name for name in TOOLS if name != "refund_all"]
 
 
@@ -31,12 +32,13 @@ def offered(request):
     return [tool["function"]["name"] for tool in request.body["tools"]]
 
 
-def test_a_tool_is_found_by_its_name_its_description_its_examples_and_synonyms(tmp_path):
+def test_a_tool_is_found_by_its_name_its_description_its_arguments_its_examples_and_synonyms(tmp_path):
     wanted = {
         "my balance": "getBalance",
         "优惠券用不了": "coupons",
         "is rain likely": "weather.forecast",
         "money back": "refund",
+        "my voucher": "coupons",
     }
     queries = write_lines(tmp_path / "queries.jsonl", [{"id": text, "text": text} for text in wanted])
     folder = pack_of(tmp_path, synonyms={"refund": ["money back"]})

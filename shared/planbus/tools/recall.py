@@ -7,6 +7,7 @@ from planbus.core.pack import Pack, Tool, ToolRecall
 from planbus.knowledge.encoders import Encoders
 from planbus.knowledge.lookups import encoders_of, recorded
 from planbus.knowledge.matcher import Entry, Matcher
+from planbus.tools.definitions import open_schema
 from planbus.worker.runs import Run
 
 QUERY_CHARS = 4000
@@ -34,8 +35,14 @@ class Recall:
 
 
 def _entries(name: str, tool: Tool) -> Iterator[Entry]:
-    """Each example stands alone, so that a request close to one of them is not diluted by the others."""
-    yield Entry(name, f"{tool.description} {tool.extension}".strip() or name, name)
+    """A request is mostly the values of arguments, so their descriptions count too. Each example stands alone, so
+    that a request close to one of them is not diluted by the others.
+    """
+    arguments = (
+        f"{key}: {schema.get('description', '') if isinstance(schema, dict) else ''}"
+        for key, schema in open_schema(tool).get("properties", {}).items()
+    )
+    yield Entry(name, " ".join(filter(None, [tool.description, tool.extension, *arguments])) or name, name)
     yield from (Entry(name, example) for example in tool.examples)
 
 
