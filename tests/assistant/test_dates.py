@@ -132,6 +132,14 @@ show 2024 sales | 2024-01-01 2024-12-31
 Black Friday | 2025-11-28
 Cyber Monday 2024 | 2024-12-02
 Christmas last year | 2025-12-25
+the first half of March | 03-01 03-15
+2月下半月 | 02-16 02-28
+上个月的今天 | 02-11
+a year ago today | 2025-03-11
+this day last year | 2025-03-11
+近一年半 | 2024-09-11 03-10
+from March 1 to 3 days ago | 03-01 03-08
+the cost of each last week | 03-02 03-08
 """
 
 NO_DATES = [
@@ -139,7 +147,11 @@ NO_DATES = [
     "from 3 to 4", "at 10:30", "the first campaign", "February 30", "2026-13-45", "he sat in the sun", "3号楼",
     "今日头条", "每周一", "目前天气不错", "成本月报", "充值2024元", "in 9999 years",
     "去年同期", "the same period last year", "the end of the story", "每月初",
-    "用了20年", "ROI 1.5-2.5",
+    "用了20年", "ROI 1.5-2.5", "5号电池", "5000年历史", "rated 4/5 stars", "this time last year",
+    "Q2 FY24", "2023财年第一季度", "农历八月十五", "去年春节", "summer 2025", "every Monday", "每年3月",
+    "1.5 years ago", "2-3 days ago", "half a year ago", "1,000 days ago", "2 years and 3 months ago", "两三天前",
+    "一年零三个月前", "3 days before Christmas", "12月5日的前一天", "the second to last day of May",
+    "2025年2月30日到3月5日",
 ]  # fmt: skip
 
 
@@ -165,6 +177,22 @@ def test_what_only_looks_like_a_date_is_none(text):
 def test_each_date_in_a_text_is_found_with_its_words_as_written():
     found = find_dates("Compare This Week with last week, 以及上個月", TODAY)
     assert [each.span for each in found] == ["This Week", "last week", "上個月"]
+
+
+@pytest.mark.parametrize(
+    ("text", "starts"),
+    [
+        ("2024年3月、4月和5月", "2024-03-01 2024-04-01 2024-05-01"),
+        ("March and May 2024", "2024-03-01 2024-05-01"),
+        ("Q2 vs Q1 2024", "2024-04-01 2024-01-01"),
+        ("Dec 28 and Jan 3, 2025", "2024-12-28 2025-01-03"),
+        ("上周一和周三", "03-02 03-04"),
+        ("Q1 vs Q1 2025", "01-01 2025-01-01"),
+        ("compare last week to this week", "03-02 03-09"),
+    ],
+)
+def test_a_list_says_its_year_month_or_week_once(text, starts):
+    assert [start for start, _ in periods(text)] == [day(start) for start in starts.split()]
 
 
 def test_settings_decide_what_the_text_leaves_open():

@@ -1,5 +1,7 @@
 """Dates in Chinese. Its words have no spaces between them, so many rules first rule out a longer word."""
 
+import re
+
 from planbus.dates.periods import Calendar, Piece, Slot, Unit
 from planbus.dates.rules import Match, Rule, decade
 
@@ -19,8 +21,8 @@ _UNITS = {
 }  # fmt: skip
 _STEPS = {"前": -2, "昨": -1, "去": -1, "今": 0, "明": 1, "后": 2}
 
-_NUMERAL = r"[\d零〇一二两三四五六七八九十廿百俩仨]"
-_N = rf"(?<!{_NUMERAL})(?P<n>{_NUMERAL}{{1,5}}) ?"
+NUMERAL = r"[\d零〇一二两三四五六七八九十廿百俩仨]"
+_N = rf"(?<!{NUMERAL})(?P<n>{NUMERAL}{{1,5}}) ?"
 _WEEK = r"(?:周|星期|礼拜)"
 _UNIT = rf"(?P<unit>天|日|{_WEEK}|月|季度?|年度?)"
 _WEEKDAY = r"(?P<weekday>[二三四五六]|[1-7](?!\d)|一(?![共直起般定样些次个])|日(?![均报志期常程预])|天(?![气猫]))"
@@ -53,7 +55,9 @@ def _steps(match: Match) -> int:
 
 
 def _length(match: Match) -> tuple[Unit, int]:
-    if not match["half"]:
+    if re.search("[一二两三四五六七八九]{2}|百[一二三四五六七八九]$", match["n"] or ""):
+        raise ValueError("两三天 is two or three days, not 23")
+    if not match["half"] and not match["and_half"]:
         return _unit(match), number(match["n"])
     whole = number(match["n"] or "零")
     if _unit(match) not in (Unit.YEAR, Unit.MONTH):
@@ -109,8 +113,10 @@ def _slot(unit: Unit, pattern: str, *, weak: bool = False) -> Rule:
     return Rule(pattern, lambda m, _: [Slot(unit, number(m["n"]))], weak)
 
 
-_LENGTH = rf"(?![\d零〇一二三四五六七八九]{{4}})(?={_NUMERAL}|半)(?:{_N})?个?(?P<half>半个?)?{_UNIT}"
-_NOT_A_DAY = r"(?![内楼线房厅馆门店位机码]|会议|计划|均)"
+_LENGTH = (
+    rf"(?![\d零〇一二三四五六七八九]{{4}})(?={NUMERAL}|半)(?:{_N})?个?(?P<half>半个?)?{_UNIT}(?P<and_half>(?<=年)半)?"
+)
+_NOT_A_DAY = r"(?![内楼线房厅馆门店位机码仓床球鞋]|会议|计划|电池|选手|商品|窗口|链接|文件|均)"
 
 CHINESE = [
     Rule(
@@ -134,18 +140,19 @@ CHINESE = [
         joined=_edge,
     ),
     Rule(rf"(?:头|最后){_LENGTH}", _edge, weak=True),
-    Rule(rf"(?!{_NUMERAL}{{1,5}}月|{_NUMERAL}{{1,5}}日以来|\d\d年以来){_LENGTH}以?来", _rolling),
-    Rule(rf"(?!{_NUMERAL}{{1,5}}[月日]){_LENGTH}[以之]?[前后]", _away),
-    Rule(rf"(?<!{_NUMERAL})([\d零〇一二三四五六七八九]{{4}}) ?年度?", lambda m, c: [c.short_year(number(m[1]))]),
+    Rule(rf"(?!{NUMERAL}{{1,5}}月|{NUMERAL}{{1,5}}日以来|\d\d年以来){_LENGTH}以?来", _rolling),
+    Rule(rf"(?!{NUMERAL}{{1,5}}[月日]){_LENGTH}[以之]?[前后]", _away),
+    Rule(rf"(?<!{NUMERAL})([12一二][\d零〇一二三四五六七八九]{{3}}) ?年度?", lambda m, c: [c.short_year(number(m[1]))]),
     Rule(
-        rf"(?<!{_NUMERAL})([\d零〇一二三四五六七八九]{{2}})年度?", lambda m, c: [c.short_year(number(m[1]))], weak=True
+        rf"(?<!{NUMERAL})([\d零〇一二三四五六七八九]{{2}})年度?", lambda m, c: [c.short_year(number(m[1]))], weak=True
     ),
     Rule(
-        rf"(?<!{_NUMERAL})(?<![了有满共约达龄期])(\d\d|[零〇][一二三四五六七八九])年度?(?![内多半级]|老|的?(?:时间|经验|历史))",
+        rf"(?<!{NUMERAL})(?<![了有满共约达龄期])(\d\d|[零〇][一二三四五六七八九])年度?(?![内多半级]|老|的?(?:时间|经验|历史))",
         _recent_year,
     ),
     Rule(r"([两二]千[零〇一二三四五六七八九十]{0,4})年度?(?![前后来])", lambda m, c: [c.short_year(number(m[1]))]),
     Rule(r"大{0,3}(?P<step>[前去明后])年的?今[天日]", lambda m, c: [c.away(Unit.YEAR, _steps(m))]),
+    Rule(rf"{_SHIFT}(?P<unit>{_WEEK}|月)的今[天日]", lambda m, c: [c.away(_unit(m), _shift(m))]),
     Rule(r"大{0,3}(?P<step>[前去明后])年的?(?:本|这个?|同)月", lambda m, c: [c.relative(Unit.MONTH, 12 * _steps(m))]),
     Rule(r"(?<=[月年度])(?:初(?![一二三四五六七八九十始次步级])|底|末)", _first_or_last_day, weak=True),
     Rule(
@@ -155,14 +162,15 @@ CHINESE = [
     ),
     Rule(rf"(?:最近|近|过去|前)的?{_N}个(?:完整的?|整|自然){_UNIT}", lambda m, c: [c.whole(_unit(m), -number(m["n"]))]),
     Rule(r"([上下])半年", lambda m, c: [Slot(Unit.HALF, 1 if m[1] == "上" else 2)]),
+    Rule(r"([上下])半个?月", lambda m, c: [Slot(Unit.HALF_MONTH, 1 if m[1] == "上" else 2)]),
     Rule(r"([上中下])旬", lambda m, c: [Slot(Unit.THIRD, "上中下".index(m[1]) + 1)]),
-    _slot(Unit.QUARTER, rf"(?:第|(?<!{_NUMERAL}))(?P<n>[1-4一二三四首])(?:(?<=第.)个)?季度"),
-    _slot(Unit.MONTH, rf"(?<!{_NUMERAL})(?P<n>\d\d?|十[一二]?|[一二三四五六七八九十元]) ?月份?"),
-    _slot(Unit.MONTH, rf"(?<!月){_N}(?=[到至~-]{_NUMERAL}{{1,2}}月)", weak=True),
-    _slot(Unit.QUARTER, rf"第?{_N}(?=[到至~-]第?{_NUMERAL}季度)", weak=True),
+    _slot(Unit.QUARTER, rf"(?:第|(?<!{NUMERAL}))(?P<n>[1-4一二三四首])(?:(?<=第.)个)?季度"),
+    _slot(Unit.MONTH, rf"(?<!{NUMERAL})(?P<n>\d\d?|十[一二]?|[一二三四五六七八九十元]) ?月份?"),
+    _slot(Unit.MONTH, rf"(?<!月){_N}(?=[到至~-]{NUMERAL}{{1,2}}月)", weak=True),
+    _slot(Unit.QUARTER, rf"第?{_N}(?=[到至~-]第?{NUMERAL}季度)", weak=True),
     _slot(Unit.DAY, rf"(?<![第每])(?<!每月){_N}[日号]{_NOT_A_DAY}"),
     _slot(Unit.DAY, rf"(?<=月){_N}(?![\d.%个天周点元块万次条共直])", weak=True),
     _slot(Unit.DAY, rf"第{_N}天", weak=True),
     _slot(Unit.WEEK, rf"第{_N}个?{_WEEK}", weak=True),
-    _slot(Unit.MONTH, rf"(?:第|(?=首月))(?P<n>首|{_NUMERAL}{{1,2}})个?月", weak=True),
+    _slot(Unit.MONTH, rf"(?:第|(?=首月))(?P<n>首|{NUMERAL}{{1,2}})个?月", weak=True),
 ]

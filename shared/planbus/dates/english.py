@@ -22,7 +22,7 @@ def _any(words: str) -> str:
     return f"(?:{'|'.join(sorted(words.split(), key=len, reverse=True))})"
 
 
-_COUNT = rf"(?P<n>\d{{1,4}}|{_any(_TENS)}(?:[ -]{_any(_CARDINALS)})?|{_any(_CARDINALS)}|couple(?: of)?|an?)"
+COUNT = rf"(?P<n>\d{{1,4}}|{_any(_TENS)}(?:[ -]{_any(_CARDINALS)})?|{_any(_CARDINALS)}|couple(?: of)?|an?)"
 _NTH = rf"\d\d?(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?{_any(_ORDINALS)}|twentieth|thirtieth"
 _DAY = rf"(?P<day>{_NTH}|\d\d?|(?:twenty|thirty)(?:[ -]{_any(_CARDINALS)})?|{_any(_CARDINALS)})"
 _UNIT = r"(?P<unit>day|week|wk|month|quarter|year|yr)"
@@ -107,7 +107,7 @@ ENGLISH = [
         lambda m, c: [c.away(Unit.DAY, _DAYS.get(m[1], 0))],
     ),
     Rule(
-        rf"\b(?:the |{_COUNT} )?(?P<unit>day|week)s? (?P<way>before|after|from) (?P<day>yesterday|today|tomorrow)\b",
+        rf"\b(?:the |{COUNT} )?(?P<unit>day|week)s? (?P<way>before|after|from) (?P<day>yesterday|today|tomorrow)\b",
         _from_day,
     ),
     Rule(r"\b(?:now|date|(?:the )?present)\b", lambda m, c: [c.away(Unit.DAY, 0)], weak=True),
@@ -118,16 +118,16 @@ ENGLISH = [
         rf"\b(?:the )?{_UNIT} (?:before (?P<back>last)|after next)\b(?: (?P=unit)\b)?",
         lambda m, c: [c.relative(_unit(m), -2 if m["back"] else 2)],
     ),
-    Rule(rf"\b{_SHIFT} {_COUNT}[ -]?{_UNIT}s?\b", _rolling, joined=_last_part),
+    Rule(rf"\b{_SHIFT} {COUNT}[ -]?{_UNIT}s?\b", _rolling, joined=_last_part),
     Rule(
-        rf"\b(?:the )?(?P<edge>first|final) (?:{_COUNT} )?{_UNIT}s?\b",
+        rf"\b(?:the )?(?P<edge>first|final) (?:{COUNT} )?{_UNIT}s?\b",
         lambda m, c: [Slot(_unit(m), _number(m["edge"]), _number(m["n"] or "a"))],
         weak=True,
     ),
-    Rule(rf"\b{_COUNT} {_SHIFT} {_UNIT}s\b", _rolling),
+    Rule(rf"\b{COUNT} {_SHIFT} {_UNIT}s\b", _rolling),
     Rule(rf"\b{_SHIFT} (?P<n>\d{{1,3}})(?P<unit>[dw])\b", _rolling),
     Rule(
-        rf"\b{_SHIFT} (?:{_COUNT} )?(?:full|complete|whole) (?:calendar )?{_UNIT}s?\b",
+        rf"\b{_SHIFT} (?:{COUNT} )?(?:full|complete|whole) (?:calendar )?{_UNIT}s?\b",
         lambda m, c: [c.whole(_unit(m), _number(m["n"] or "a") * (_shift(m) or -1))],
     ),
     Rule(r"\b(?:the )?(?:start|beginning)(?= of )", lambda m, c: [Slot(Unit.DAY, 1)], weak=True),
@@ -138,16 +138,21 @@ ENGLISH = [
         weak=True,
     ),
     Rule(
-        rf"\b(?:two thousand(?: and)?|twenty(?= \w+(?:teen|ty)\b)) {_COUNT}\b",
+        rf"\b(?:two thousand(?: and)?|twenty(?= \w+(?:teen|ty)\b)) {COUNT}\b",
         lambda m, c: [year(2000 + _number(m["n"]))],
         weak=True,
     ),
     Rule(rf"\b{_SHIFT} fortnight\b", lambda m, c: [c.rolling(Unit.WEEK, 2 * (_shift(m) or -1))]),
     Rule(
-        rf"\b{_COUNT} ?{_UNIT}s? (?:(?P<back>ago|back|earlier)|later|from now)\b",
+        rf"\b{COUNT} ?{_UNIT}s? (?:(?P<back>ago(?: today)?|back|earlier)|later|from now)\b",
         lambda m, c: [c.away(_unit(m), _number(m["n"]) * (-1 if m["back"] else 1))],
     ),
-    Rule(rf"\bin {_COUNT} {_UNIT}s?\b", lambda m, c: [c.away(_unit(m), _number(m["n"]))]),
+    Rule(rf"\b(?:this day|today) (?P<shift>last|next) {_UNIT}\b", lambda m, c: [c.away(_unit(m), _shift(m))]),
+    Rule(
+        rf"\b(?:the )?(?:(?P<first>first|1st)|second|2nd|last|latter) half(?= of (?:{_MONTH}|\w+ month)\b)",
+        lambda m, c: [Slot(Unit.HALF_MONTH, 1 if m["first"] else 2)],
+    ),
+    Rule(rf"\bin {COUNT} {_UNIT}s?\b", lambda m, c: [c.away(_unit(m), _number(m["n"]))]),
     Rule(rf"\b(?:this )?{_UNIT}[ -]to[ -]date\b", lambda m, c: [c.to_date(_unit(m))]),
     Rule(r"\b(?P<unit>[wmqy])td\b", lambda m, c: [c.to_date(_unit(m))]),
     Rule(rf"\b(?:rest|remainder) of (?:the |this |current )*{_UNIT}\b", lambda m, c: [c.rest_of(_unit(m))]),
@@ -160,7 +165,7 @@ ENGLISH = [
     Rule(rf"\b{_SHIFT} weekend\b", lambda m, c: [c.relative(Unit.WEEK, _shift(m)), Slot(Unit.WEEKEND, 1)]),
     Rule(r"\b(?:the )?weekend\b", lambda m, c: [Slot(Unit.WEEKEND, 1)]),
     Rule(rf"\b{_SHIFT} {_MONTH}\b(?! be\b)", lambda m, c: [c.relative(Unit.YEAR, _shift(m)), *_month_alone(m, c)]),
-    Rule(rf"(?<![a-z]){_MONTH}[ /.-]{{0,2}}(?:the )?{_DAY}{END}(?! (?:day|week|month|year)s?\b)", _date),
+    Rule(rf"(?<![a-z]){_MONTH}[ /.-]{{0,2}}(?:the )?{_DAY}{END}(?! (?:day|week|month|year|time)s?\b)", _date),
     Rule(rf"{START}(?:the )?{_DAY}(?:(?: day)? of |[ /.-]?){_MONTH}(?![a-z])", _date),
     Rule(
         rf"{START}{_DAY}([/-]){_MONTH}\2(?P<year>\d\d){END}", lambda m, c: [c.short_year(int(m["year"])), *_date(m, c)]

@@ -23,14 +23,18 @@ class Unit(IntEnum):
     WEEK = 3
     THIRD = 4
     """Of a month: the 1st to the 10th, the 11th to the 20th, or the rest."""
-    MONTH = 5
-    QUARTER = 6
-    HALF = 7
-    YEAR = 8
+    HALF_MONTH = 5
+    """The 1st to the 15th, or the rest."""
+    MONTH = 6
+    QUARTER = 7
+    HALF = 8
+    YEAR = 9
 
 
 MONTHS = {Unit.MONTH: 1, Unit.QUARTER: 3, Unit.HALF: 6, Unit.YEAR: 12}
-PARENT = {Unit.DAY: Unit.MONTH, Unit.THIRD: Unit.MONTH, Unit.WEEKDAY: Unit.WEEK, Unit.WEEKEND: Unit.WEEK}
+DAYS = {Unit.THIRD: 10, Unit.HALF_MONTH: 15}
+"""In each part of a month but its last."""
+PARENT = dict.fromkeys((Unit.DAY, *DAYS), Unit.MONTH) | {Unit.WEEKDAY: Unit.WEEK, Unit.WEEKEND: Unit.WEEK}
 """What a slot is part of, where that is not a year."""
 
 
@@ -155,8 +159,9 @@ class Calendar:
         if unit is Unit.WEEKEND:
             saturday = start + timedelta(days=(5 - start.weekday()) % 7)
             return saturday, saturday + ONE_DAY
-        if unit is Unit.THIRD:
-            return start.replace(day=number * 10 - 9), end if number == 3 else start.replace(day=number * 10)
+        if unit in DAYS:
+            until = number * DAYS[unit]
+            return start.replace(day=until - DAYS[unit] + 1), end if until == 30 else start.replace(day=until)
         if unit is Unit.WEEK:  # as in ISO 8601, a week belongs where most of its days are
             start, end = start + 3 * ONE_DAY, end - 3 * ONE_DAY
         elif unit is Unit.MONTH and number > 0 and slot.count == 1:

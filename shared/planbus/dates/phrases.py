@@ -3,15 +3,18 @@
 import re
 import string
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
+from itertools import pairwise
 
 from planbus.dates.chinese import CHINESE, SIMPLIFIED, number
 from planbus.dates.english import ENGLISH
 from planbus.dates.holidays import HOLIDAYS
-from planbus.dates.periods import Anchor, Calendar, Period, Piece, Slot, Unit, year
+from planbus.dates.periods import PARENT, Anchor, Calendar, Period, Piece, Slot, Unit, year
 from planbus.dates.rules import DIGITS, END, START, YEAR, Rule
+from planbus.dates.unread import UNREAD
 
 NoSuchDate = (ValueError, OverflowError)
 
@@ -33,7 +36,9 @@ _NUMBER_BEFORE = re.compile(rf"{START}(\d\d?|[一二三四五六七八九十]{{1
 _NUMBER_AFTER = re.compile(rf" ?{_UP_TO} ?(\d\d?){END}(?! ?(?:[ap]m\b|点))", re.ASCII)
 _YEAR_AFTER = re.compile(rf",? ({YEAR}){END}")
 _DAYS_BEFORE = re.compile(rf"{START}(\d\d?) ?{_UP_TO} ?(\d\d?) (?:of |in )?$")
-_SAME_PERIOD = re.compile(r"\bsame (?:period|time|day|week|month|quarter) (?:of |in )?$")
+_SAME_PERIOD = re.compile(r"\b(?:same (?:period|time|day|week|month|quarter) (?:of |in )?$|(?<!at )this time $)")
+_COMPARE = re.compile(r"\bcompar(?:e|ing)\b")
+_LIST = re.compile(r" *(?:,? ?(?:and|or)|vs\.?|versus|to|[,、&和与及或跟]|以及|对?比) *")
 _LOOK = 30
 
 
@@ -56,7 +61,7 @@ class Phrase:
 
 @cache
 def _compiled(*, chinese: bool) -> list[tuple[re.Pattern[str], Rule]]:
-    rules = DIGITS + ENGLISH + HOLIDAYS + (CHINESE if chinese else [])
+    rules = DIGITS + ENGLISH + HOLIDAYS + (CHINESE if chinese else []) + UNREAD
     return [(re.compile(rule.pattern, re.ASCII), rule) for rule in rules]
 
 
@@ -102,11 +107,17 @@ def _phrases(text: str, calendar: Calendar) -> list[Phrase]:
     for atom in _atoms(text, calendar):
         last = phrases[-1] if phrases else None
         glue = last and _GLUE.fullmatch(text, last.end, atom.start)
-        if last and glue and (pieces := _join(last, atom, glue[0])):
+        if last and not (last.pieces and atom.pieces):
+            link = glue or _TO.fullmatch(text, last.end, atom.start)
+            if link and "," not in link[0] and not link.groupdict().get("and"):
+                phrases[-1] = Phrase(last.start, atom.end, [], weak=False)
+            else:
+                phrases.append(atom)
+        elif last and glue and (pieces := _join(last, atom, glue[0])):
             phrases[-1] = Phrase(last.start, atom.end, pieces, weak=False)
         else:
             phrases.append(atom)
-    return phrases
+    return [phrase for phrase in phrases if phrase.pieces]
 
 
 def _with_bare_numbers(text: str, phrases: list[Phrase]) -> Iterator[Phrase]:
@@ -155,21 +166,57 @@ def _is_range(text: str, first: Phrase, last: Phrase, lead: re.Match[str] | None
     link = _TO.fullmatch(text, first.end, last.start)
     if not link or (link["and"] and not (lead and lead["between"]) and not _BETWEEN.match(text, last.end)):
         return False
+    if not lead and link[0] == " to " and _COMPARE.search(text, max(first.start - _LOOK, 0), first.start):
+        return False
     return not (first.weak and last.weak) or lead is not None or first.smallest.unit is Unit.YEAR
+
+
+def _lead(text: str, phrase: Phrase) -> re.Match[str] | None:
+    return _FROM.search(text, max(phrase.start - _LOOK, 0), phrase.start)
+
+
+def _borrow(phrase: Phrase, other: Phrase, calendar: Calendar) -> None:
+    """It takes the other's year, month or week, unless that is further off than reading the two in their order."""
+    unit, pieces = phrase.smallest.unit, _completed(phrase, other)
+    if pieces == phrase.pieces or unit is not other.smallest.unit or (phrase.weak and unit is not Unit.MONTH):
+        return
+    with suppress(*NoSuchDate):
+        near = calendar.resolve(other.pieces)[0]
+        order = {"after" if phrase.start > other.start else "before": near}
+        starts = calendar.resolve(pieces)[0], calendar.resolve(phrase.pieces, **order)[0]
+        if near not in starts:  # "March against March 2025" is two years
+            parent = PARENT.get(max(piece.unit for piece in phrase.pieces), Unit.YEAR)
+            whole = calendar.around(min(starts, key=lambda start: abs(start - near)), parent)
+            phrase.pieces, phrase.weak = [Anchor(parent, whole), *phrase.pieces], False
+
+
+def _complete_lists(text: str, phrases: list[Phrase], calendar: Calendar) -> None:
+    """In 2025年3月和5月 and "Q1 vs Q2 2025", the year is said once for both."""
+    pairs = [
+        (a, b)
+        for a, b in pairwise(phrases)
+        if _LIST.fullmatch(text, a.end, b.start) and not _is_range(text, a, b, _lead(text, a))
+    ]
+    for first, second in pairs:
+        _borrow(second, first, calendar)
+    for first, second in reversed(pairs):
+        if text[second.start : second.end].isascii():  # Chinese says the larger piece first
+            _borrow(first, second, calendar)
 
 
 def scan(written: str, calendar: Calendar) -> Iterator[tuple[str, date, date]]:
     text = written.translate(_PLAIN)
-    phrases = list(_with_bare_numbers(text, _phrases(text, calendar)))[::-1]
+    phrases = list(_with_bare_numbers(text, _phrases(text, calendar)))
+    _complete_lists(text, phrases, calendar)
+    phrases.reverse()
     while phrases:
         phrase = phrases.pop()
-        near = max(phrase.start - _LOOK, 0)
-        lead = _FROM.search(text, near, phrase.start)
+        near, lead = max(phrase.start - _LOOK, 0), _lead(text, phrase)
         start, end = lead.start() if lead else phrase.start, phrase.end
         try:
             if phrases and _is_range(text, phrase, phrases[-1], lead):
-                period, end = _between(phrase, phrases[-1], calendar), phrases[-1].end
-                phrases.pop()
+                other = phrases.pop()
+                period, end = _between(phrase, other, calendar), other.end
             elif phrase.weak or text.startswith("同期", end) or _SAME_PERIOD.search(text, near, phrase.start):
                 continue  # "the same period last year" is not last year
             elif (tail := _SINCE.match(text, end) or (lead and _STARTING.match(text, end))) or (lead and lead["since"]):

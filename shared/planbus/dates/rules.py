@@ -12,7 +12,10 @@ Reader = Callable[[Match, Calendar], list[Piece]]
 
 @dataclass(frozen=True)
 class Rule:
-    """Patterns are for lower case. `read` raises ValueError where what matched is no date."""
+    """Patterns are for lower case. `read` raises ValueError where what matched is no date.
+
+    It gives no pieces for words that make the date beside them unreadable.
+    """
 
     pattern: str
     read: Reader
@@ -62,7 +65,7 @@ DIGITS = [
     ),
     Rule(rf"{START}(?P<year>{YEAR})[-/.]{_MONTH}(?:月份?|{END})", _month_of_year),
     Rule(rf"{START}{_MONTH}[-/](?P<year>{YEAR}){END}", _month_of_year),
-    Rule(rf"{START}(?!24/7|1/[234]\b|3/4\b)(?P<first>\d\d?)/(?P<second>\d\d?){END}", _either_order),
+    Rule(rf"{START}(?!24/7|1/[234]\b|3/4\b)(?P<first>\d\d?)/(?P<second>\d\d?){END}(?! stars)", _either_order),
     Rule(rf"{START}(?P<first>\d\d?)/(?P<second>\d\d?){END}", _either_order, weak=True),
     Rule(
         rf"{START}(?P<first>\d\d?)/(?P<second>\d\d?),(?P<year>{YEAR}|\d\d){END}",
