@@ -84,6 +84,11 @@ async def test_with_no_model_the_chat_goes_on_by_rules_and_says_so(in_process):
             "Raise the budget of Spring sale by 100": "Name it and the new value",
             "Pause Spring sale tomorrow": "at once",
             "Spend with CTR over 3 today": "did not follow",
+            "Spend last month excluding video": "did not follow",
+            "秋季大促昨天的消耗": "没有完全看懂",
+            "Clicks last summer": "did not follow",
+            "Pause all campaigns except Spring sale": "one campaign at a time",
+            "如果ROI低于2就暂停老客召回": "一次修改一个",
         }
         for message, reason in reasons.items():
             assert reason in await says(message, task_type="quick_ads")
@@ -108,6 +113,10 @@ def test_a_question_or_a_denial_is_no_order(message):
         ("预算提高100", {}),
         ("cut the budget 10%", {}),
         ("budget -200", {}),
+        ("budget from 800 to 1000", {}),
+        ("increase the budget 200", {}),
+        ("monthly budget to 9000", {}),
+        ("预算改成1万5", {}),
     ],
 )
 def test_an_amount_is_set_only_when_it_is_stated_outright(text, settings):

@@ -5,8 +5,8 @@ from typing import Any
 from planbus import Result, Step, ToolError
 
 from . import reading
-from .intents import CODE, RENAME, THANKS, TREND, Intent, intent_of
-from .reading import LINES, STATES, find, plain, which, without
+from .intents import CODE, EDIT_WORDS, RENAME, THANKS, Intent, intent_of
+from .reading import AMOUNT, LINES, SETTINGS, STATES, TREND, find, plain, says_only, which, without
 from .wording import WORDING
 
 LONGEST = 500
@@ -109,8 +109,10 @@ class Turn:
         campaigns = await self.step.call_tool("list_campaigns")
         campaign, text = reading.campaign_in(self.text, campaigns)
         name, text = reading.name_in(text) if find(RENAME, text) else ("", text)
-        changes = {"name": name or None, "status": which(STATES, text)} | reading.settings_in(text)
-        says_more = reading.campaign_in(text, campaigns)[0] or self.step.dates(text)
+        status, settings = which(STATES, text), reading.settings_in(text)
+        changes = {"name": name or None, "status": status} | settings
+        read = [*([STATES[status]] if status else []), *(SETTINGS[setting] for setting in settings)]
+        says_more = not says_only(text, *read, *([AMOUNT] if settings else []), EDIT_WORDS)
         if not campaign or says_more or all(value is None for value in changes.values()):
             return self._answer("which", name=campaign or next((row["name"] for row in campaigns), "…"))
         return self._answer("changed", **await self.step.call_tool("edit_campaign", campaign=campaign, **changes))

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .reading import METRICS, SETTINGS, STATES, find, which
+from .reading import METRICS, SETTINGS, STATES, TREND, find, says_only, which
 
 Intent = Literal["person", "small talk", "help", "create", "edit", "coupons", "balance", "report", "campaigns"]
 
@@ -21,8 +21,14 @@ CHANGE = r"\b(?:set|change|raise|lower|increase|reduce|cut|update|make)\b|改|�
 RENAME = r"\brename\b|改名"
 COUPON = r"\b(?:coupon|voucher)s?\b|券"
 CODE = r"\b(?!top\d|roi\d)[a-z]{3,}\d{2,}\b"
-BALANCE = r"\bbalance\b|\bfrozen\b|\bmoney\b.*\b(?:have|left)\b|余额|冻结|还[有剩]多少钱"
-TREND = r"\btrend|\bchart|\bdaily (?!budget)|\b(?:by|per|each) day\b|趋势|走势|每[天日]|按[天日]|分[天日]"
+BALANCE = r"\bbalance\b|\bfrozen\b|\bmoney\b(?=.*\b(?:have|left)\b)|余额|冻结|还[有剩]多少钱"
+BALANCE_WORDS = (
+    r"\b(?:why|so|low|small|little|less|lower|than|available|current|remaining|money|left|cash|bonus|amount|part|some)\b"
+    r"|为什么|为啥|怎么|[这那]么|可用|当前|剩余|金额|资金|不[足够]|[还剩少低变被只里]"
+)
+EDIT_WORDS = (
+    rf"修改|调整|设[置定]|调[高低]|降低|{RENAME}|{CHANGE}|\b(?:daily|its|it|at|per day|a day)\b|每[天日]|[日为成到至并]"
+)
 REPORT = rf"{'|'.join(METRICS.values())}|{TREND}|\breports?\b|\bperform|\bdoing\b|product[ -]line|报表|数据|效果|产品线"
 CAMPAIGNS = r"\b(?:list|show|which|what|all)\b.*\bcampaigns\b|^my campaigns|(?:哪些|所有|全部|我的)计划\W*$|计划列表"
 
@@ -40,7 +46,7 @@ def intent_of(text: str, *, dated: bool) -> Intent:
         (is_order and find(CREATE, text), "create"),
         (is_order and is_edit, "edit"),
         (find(COUPON, text), "coupons"),
-        (find(BALANCE, text), "balance"),
+        (find(BALANCE, text) and says_only(text, BALANCE, BALANCE_WORDS), "balance"),
         (is_report, "report"),
         (find(CAMPAIGNS, text), "campaigns"),
     ]

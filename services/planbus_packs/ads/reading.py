@@ -24,11 +24,27 @@ STATES = {
     "paused": r"\b(?:pause|stop|turn off)\b|暂停|停掉|关掉",
     "running": r"\b(?:resume|restart|turn on)\b|恢复|开启",
 }
+TREND = r"\btrends?\b|\bcharts?\b|\bdaily (?!budget)|\b(?:by|per|each) day\b|[趋走]势图?|[每按分][天日]"
 SETTINGS = {"daily_budget": r"\bbudget\b|预算", "bid": r"\bbid\b|出价"}
-AMOUNT = r"[¥]?(?P<number>\d+(?:,\d{3})*(?:\.\d+)?)(?P<scale>k\b|千|万)?(?![\d.,]*\d|%)"
+AMOUNT = r"[¥]?(?P<number>\d+(?:,\d{3})*(?:\.\d+)?)(?P<scale>k\b|千|万)?+(?![\d.,]*\d|%|[千万])"
+_OTHER_AMOUNT = r"\b(?:monthly|weekly|total|lifetime|million|thousand|dollars?|usd)\b|[$€£]|[月周总]预算|美[元金]"
 SCALES = {"k": 1000, "千": 1000, "万": 10_000}
 NUMERALS = "一二三四五六七八九十"
 _RANKING = rf"\b(?:top|bottom|best|worst) (\d+)|\b(\d+) (?:best|worst)|(?:前|最[高低多少]的)(\d+|[{NUMERALS}])"
+_LOWEST = r"\b(?:lowest|least|bottom|worst|fewest)\b|最[低少差]|从低到高"
+_BY_LINE = r"product[ -]lines?|产品线"
+_FILLERS = (
+    r"\b(?:please|pls|thanks|hi|hello|ok|now|can|could|would|you|i|i'd|we|me|us|my|our|like|want|need|to|the|a|an|of|for"
+    r"|on|in|and|with|is|are|was|were|do|does|did|has|have|had|show|tell|give|get|see|check|view|what|how|much|many"
+    r"|campaigns?|ads?|account|yuan|rmb)\b|'s\b"
+    r"|麻烦|谢谢|你好|一下|多少|现在|我们|计划|推广|广告|账户|告诉|查询|情况|[请帮给我你想要查看把将的了是有在和吗呢吧啊钱元块]"
+)
+_REPORT_WORDS = (
+    r"\b(?:reports?|perform\w*|doing|data|stats|numbers|results|table|list|which|that|whose|where|all|each|got|made"
+    r"|per(?= campaign)|by|sort(?:ed)?|rank(?:ed)?|total|overall|top|best|most|highest|over|during|from|so far|run)\b"
+    r"|报表|报告|数据|效果|表现|怎么样|如何|哪[些个]|所有|全部|每个|[一总]共|合计|最[高多好]|排[名序行]"
+    r"|从高到低|分别|汇总|统计|并且|[按各个名且总分]"
+)
 _QUOTED = r"[\"“「](?P<quoted>[^\"”」\n]+)[\"”」]"
 _NAME = (
     rf"^(?:name|名称): *(?P<line>.+)|{_QUOTED}"
@@ -53,6 +69,12 @@ def without(text: str, *parts: str) -> str:
     for part in filter(None, parts):
         text = re.sub(re.escape(part), " ", text, flags=re.IGNORECASE)
     return text
+
+
+def says_only(text: str, *patterns: str) -> bool:
+    """Whether these and filler words are all of it. Any other word, such as "except", may change what is meant."""
+    text = re.sub("|".join((*patterns, _FILLERS)), " ", text, flags=re.IGNORECASE | re.ASCII)
+    return not any(character.isalnum() or character in "$€£%" for character in text)
 
 
 def _amount(match: re.Match[str]) -> float:
@@ -81,15 +103,17 @@ def name_in(text: str) -> tuple[str, str]:
 def settings_in(text: str) -> Json:
     """A budget or bid that is set to an amount. "Raise it by 100" is no such thing, and gives nothing."""
     link = r"(?:(?!\bby\b|budget|bid|预算|出价|(?:加|减少?|提高|降低?|调高|调低)(?![到至为低少]))[^\d\n,;-]){0,20}"
-    relative = r"\bby ¥?\d|(?:加|减少?|提高|降低?|调高|调低) ?\d"
+    relative = r"\bby ¥?\d|(?:加|减少?|提高|降低?|调高|调低) ?\d|\b(?:raise|lower|increase|reduce|cut)\b(?!.*\bto\b)"
     found = {name: find(rf"(?:{words}){link}{AMOUNT}", text) for name, words in SETTINGS.items()}
-    return {} if find(relative, text) else {name: _amount(match) for name, match in found.items() if match}
+    settings = {name: _amount(match) for name, match in found.items() if match}
+    is_clear = len(re.findall(r"\d[\d.,]*", text)) == len(settings)  # "from 800 to 1000" must not set 800
+    return settings if is_clear and not find(f"{relative}|{_OTHER_AMOUNT}", text) else {}
 
 
 def report_in(text: str) -> Json | None:
-    """A report's options. None if some number in the text was not understood, since the table would then mislead."""
+    """A report's options. None if some word in the text was not understood, since the table would then mislead."""
     options: Json = {}
-    if find(r"product[ -]lines?|产品线", text):
+    if find(_BY_LINE, text):
         options["by"] = "product_line"
     for found, test in list(_filters(text)):
         options.setdefault("filters", []).append(test)
@@ -98,11 +122,13 @@ def report_in(text: str) -> Json | None:
     if ranking:
         count = next(filter(None, ranking.groups()))
         options["limit"] = int(count) if count.isdigit() else NUMERALS.index(count) + 1
-    if find(r"\b(?:lowest|least|bottom|worst|fewest)\b|最[低少差]|从低到高", text):
+    if find(_LOWEST, text):
         options["ascending"] = True
     if metric := which(METRICS, text):
         options["sort"] = metric
-    return None if find(r"\d", without(text, ranking[0] if ranking else "")) else options
+    line = LINES.get(which(LINES, text) or "", _BY_LINE)
+    known = (_BY_LINE, line, TREND, *METRICS.values(), _LOWEST, _REPORT_WORDS)
+    return options if says_only(without(text, ranking[0] if ranking else ""), *known) else None
 
 
 def _filters(text: str) -> Iterator[tuple[str, Json]]:
