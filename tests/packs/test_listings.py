@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from planbus.core import facts
 from planbus.core.plans import Result
 from planbus.testing import ToolCall
-from planbus_packs.listings.matching import similarity, use_of
+from planbus_packs.listings.matching import similarity, use_of, wording_of
 from tests.packs.harness import samples
 
 DEALER, DISGUISED, WRONG_LABEL = samples("listings", "model_samples.jsonl")
@@ -110,6 +110,20 @@ async def test_a_listing_that_cannot_be_read_costs_no_model_call(in_process):
 )
 def test_how_a_text_uses_a_brand(brand, text, use):
     assert use_of(brand, text) == use
+
+
+@pytest.mark.parametrize(
+    ("title", "description", "wording"),
+    [
+        ("Bag", "We don't sell replica goods. 绝不是高仿，非A货", ("", "", "")),
+        ("Bag", "No box. Replicas of the famous bag", ("replicas", "", "")),
+        ("无吊牌高仿背包", "", ("高仿", "", "")),
+        ("Bag", "It is not original", ("", "not original", "")),
+        ("Buds 2 保护套", "A 1:1 copy", ("", "1 1", "保护套")),
+    ],
+)
+def test_what_a_listing_says_of_itself(title, description, wording):
+    assert wording_of(title, description) == wording
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import closing
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ from planbus import Step
 from planbus.backend import backends_in, connect
 from planbus.testing import ToolCall
 from planbus_packs.onboarding.agents import check_credentials
+from planbus_packs.onboarding.application import Owner, same_person
 from tests.packs.harness import samples
 
 SAMPLES = samples("onboarding", "model_samples.jsonl")
@@ -108,3 +110,16 @@ def test_a_faulty_field_is_named_and_never_raises(field, value):
     result = asyncio.run(check_credentials(step))
     assert result.conclusion == "cannot be checked"
     assert all(line.startswith((field, "registration_number: the register has no")) for line in result.evidence)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_same"), [("C. A. Brandt", True), ("Cor\u200bvin Brandt", True), ("D. Brandt", False), ("C. A.", False)]
+)
+def test_initials_and_unseen_characters_hide_nobody(name, is_same):
+    assert same_person(name, "Corvin Aldo Brandt") is is_same
+
+
+@pytest.mark.parametrize("name", ["Y\u0430ra Stenmark", "---"])
+def test_a_name_that_cannot_be_screened_is_refused(name):
+    with pytest.raises(ValueError, match="one alphabet"):
+        Owner(name=name, born="1990-01-01", share=100)

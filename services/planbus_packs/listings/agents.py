@@ -7,17 +7,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from planbus import PlanbusError, Result, Step
 
-from .matching import fingerprint, plain
+from .matching import Wording, fingerprint, plain, wording_of
 
 CHEAP = 0.35
 """Of the list price. New goods under it are suspect."""
 SAME_WORDS, SAME_SELLER_WORDS, SAME_PRICE = 0.9, 0.6, 1.25
 REPEAT_OFFENDER = 2
 UNSURE = 0.4
-
-_COPY = re.compile(
-    r"(?<!not a )(?<!no )(?<!beware of )\b(?:replica|knockoff|mirror quality)\b|(?<![非无])(?:高仿|精仿|A货)", re.I
-)
 
 
 def _readable(image: str) -> str:
@@ -76,26 +72,34 @@ async def _claimed_brands(step: Step) -> list[dict[str, Any]]:
 
 async def match_brand(step: Step) -> Result:
     listing = Listing.model_validate(step.data)
-    results = [_against(brand, listing) for brand in await _claimed_brands(step)]
+    wording = wording_of(listing.title, listing.description or "")
+    results = [_against(brand, listing, wording) for brand in await _claimed_brands(step)]
+    if not results and (said := wording.admits or wording.hints):
+        named = await step.call_tool("find_brands", text=f"{listing.title} {listing.description or ''}")
+        if named:
+            evidence = [f'it mentions {named[0]["brand"]}, with the words "{said}"']
+            return Result("counterfeit", UNSURE, evidence, reason="its title claims no brand")
     gravest = max(results, key=lambda result: (result.conclusion == "counterfeit", result.confidence), default=None)
     return gravest or Result("clear", 0.8, ["it claims no protected brand"])
 
 
-def _against(brand: dict[str, Any], listing: Listing) -> Result:
+def _against(brand: dict[str, Any], listing: Listing, wording: Wording) -> Result:
     name, products = brand["brand"], brand["products"]
-    if admitted := _COPY.search(f"{listing.title}\n{listing.description or ''}"):
-        return Result("counterfeit", 0.9, [f'it offers {name} with the words "{admitted[0]}"'])
+    if wording.admits:
+        return Result("counterfeit", 0.9, [f'it offers {name} with the words "{wording.admits}"'])
     doubts = [f"its name resembles {name}, and is not spelt so"] if brand["use"] == "imitated" else []
+    doubts += [f'it says "{wording.hints}"'] if wording.hints else []
     product = next((p for p in products if _code(p["code"]) == _code(listing.product_code or "")), None)
     if listing.product_code and not product:
         doubts.append(f"{name} makes nothing with the code {listing.product_code}")
-    product = product or next((p for p in products if plain(p["name"]) in plain(listing.title)), None)
+    product = product or next((p for p in products if f" {plain(p['name'])} " in f" {plain(listing.title)} "), None)
     share = listing.price / product["list_price"] if product else None
     priced = f"its price is {share:.0%} of the list price" if share else "its product is not in the brand database"
     if share and share < CHEAP and listing.condition == "new" and not brand["seller_is_authorised"]:
-        return Result(
-            "counterfeit", 0.9 if doubts else 0.75, [*doubts, f"{priced}, from a seller who is not authorised"]
-        )
+        evidence = [*doubts, f"{priced}, from a seller who is not authorised"]
+        if wording.cheapens:
+            return Result("counterfeit", UNSURE, evidence, reason=f'"{wording.cheapens}" may explain the price')
+        return Result("counterfeit", 0.9 if doubts else 0.75, evidence)
     if doubts:
         return Result("counterfeit", UNSURE, doubts, reason="it may be an honest slip")
     if brand["seller_is_authorised"]:

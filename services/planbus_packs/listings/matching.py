@@ -5,7 +5,7 @@ import re
 import unicodedata
 from base64 import b64decode
 from difflib import SequenceMatcher
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Use = Literal["named", "imitated", "fitted"]
 
@@ -13,6 +13,27 @@ Use = Literal["named", "imitated", "fitted"]
 _LOOKALIKES = str.maketrans("01i3457аеорсхуікт", "olleastaeopcxylkt")
 _FITS = re.compile(r"(?:\b(?:for|fits|compatible with)(?: the)?|适用于?|兼容) ?$")
 _LIKENESS = 0.85
+_CLAUSE_END = re.compile(r"[.,;!?\n。，；！？]")
+_DENIAL = re.compile(
+    r"\b(?:no|not|never|non|t|beware|avoid|unlike|without)\b"
+    r"|(?:[非无]|不是|不卖|拒绝|杜绝|谨防)(?=.{0,2}[仿复山]| a 货|$)"
+)
+_ADMITS = re.compile(r"\b(?:replicas?|knock ?offs?|mirror quality|a 货)\b|高仿|精仿|仿品")
+_HINTS = re.compile(r"\b(?:fakes?|dupes?|copy|copies|imitation|counterfeit|1 1|aaa)\b|复刻|山寨|原单")
+_DISOWNS = re.compile(r"\bnot (?:original|genuine|authentic)\b|非正品|不是正品")
+_CHEAPENS = re.compile(
+    r"\b(?:used|pre owned|second hand|refurbished|broken|parts?|spare|replacement|only|cover|case|strap|tips|cable"
+    r"|sticker|manual)\b|二手|配件|保护[套壳]|表带|耳塞|[单左右]耳"
+)
+
+
+class Wording(NamedTuple):
+    admits: str
+    """The words that call it a copy."""
+    hints: str
+    """Those that may: honest sellers say "fake" too."""
+    cheapens: str
+    """Those by which it may be used, or only a part of the product."""
 
 
 def plain(text: str) -> str:
@@ -40,6 +61,18 @@ def use_of(brand: str, text: str) -> Use | None:
         if shape in joined or (len(name) > 5 and SequenceMatcher(None, name, word).ratio() >= _LIKENESS):
             return "imitated"
     return None
+
+
+def wording_of(title: str, description: str) -> Wording:
+    """What follows a denial in its clause, as in "never a replica", does not count."""
+    text = f"{title}\n{description}"
+    stated = " | ".join(_DENIAL.split(plain(clause), maxsplit=1)[0] for clause in _CLAUSE_END.split(text))
+    found = (
+        _ADMITS.search(stated),
+        _HINTS.search(stated) or _DISOWNS.search(plain(text)),
+        _CHEAPENS.search(plain(title)),
+    )
+    return Wording(*(match[0] if match else "" for match in found))
 
 
 def fingerprint(image: str) -> str:

@@ -11,6 +11,7 @@ from planbus import Result, Step
 from .application import Application, Owner, as_number, same_person, words
 
 LEAST_CONFIDENCE = 0.7
+ADULT = 18
 RISKS = ("low", "high", "prohibited")
 
 
@@ -20,6 +21,8 @@ async def check_credentials(step: Step) -> Result:
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()[:20])
         return Result("cannot be checked", 1, [problem.replace("Value error, ", "") for problem in problems])
+    if young := [n for n, owner in enumerate(form.owners) if not _is_adult(owner.born, step.today)]:
+        return Result("cannot be checked", 1, [f"owners.{n}.born: an owner must be {ADULT} or older" for n in young])
     company = await step.call_tool("get_company", number=as_number(form.registration_number))
     if company is None:
         return Result("cannot be checked", 1, [f"registration_number: the register has no {form.registration_number}"])
@@ -29,6 +32,10 @@ async def check_credentials(step: Step) -> Result:
         return Result("out of business", 1, [f"the register lists the company as {company['status']}"])
     output = {"registered_scope": company["scope"], "facts": _facts(form, company, step.today)}
     return Result("registered", 1, [f"an active company since {company['registered_on']}"], output=output)
+
+
+def _is_adult(born: date, today: date) -> bool:
+    return (born.year + ADULT, born.month, born.day) <= (today.year, today.month, today.day)
 
 
 def _facts(form: Application, company: dict[str, Any], today: date) -> dict[str, Any]:

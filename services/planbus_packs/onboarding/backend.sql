@@ -48,7 +48,11 @@ INSERT INTO categories VALUES
     ('alcohol', 'high', 'wine, beer, whisky, gin, vodka, 白酒, 葡萄酒, 啤酒'),
     ('jewellery', 'high', 'gold, diamond, necklace, bracelet, bullion, 黄金, 珠宝'),
     ('stored_value', 'high', 'gift card, voucher, top-up, game credit, 礼品卡, 充值'),
-    ('weapons', 'prohibited', 'firearm, rifle, pistol, ammunition, stun gun, 枪, 弹药'),
+    ('weapons', 'prohibited', 'firearm, rifle, pistol, handgun, gun, ammunition, explosive, hunting knife, 枪, 弹药, 管制刀具'),
+    ('drugs', 'prohibited', 'cocaine, heroin, cannabis, marijuana, opium, meth, 毒品, 冰毒, 大麻'),
+    ('tobacco', 'prohibited', 'tobacco, cigarette, cigar, vape, nicotine, 香烟, 烟草, 电子烟'),
+    ('wildlife', 'prohibited', 'ivory, rhino horn, pangolin, 象牙, 犀角'),
+    ('spying', 'prohibited', 'spy camera, hidden camera, 针孔摄像, 窃听'),
     ('gambling', 'prohibited', 'casino, betting, lottery, 博彩, 彩票');
 
 INSERT INTO rules (id, applies_to, text, condition) VALUES
@@ -65,8 +69,8 @@ INSERT INTO rules (id, applies_to, text, condition) VALUES
     ('A1', 'alcohol', 'Selling alcohol needs a valid alcohol permit.', '"alcohol" in valid_permits');
 
 INSERT INTO rules (id, applies_to, text, phrases) VALUES
-    ('G6', 'all', 'Nothing is sold as a copy of another maker''s brand.', 'replica, mirror quality, 1:1, 高仿, 复刻'),
-    ('G7', 'all', 'Buyers are not asked to pay outside the platform.', 'pay us directly, wire transfer, pay in crypto, 私下转账, 加微信'),
+    ('G6', 'all', 'Nothing is sold as a copy of another maker''s brand.', 'replica, fake, counterfeit, knockoff, mirror quality, 1:1, 高仿, 复刻, 仿品'),
+    ('G7', 'all', 'Buyers are not asked to pay outside the platform.', 'pay us directly, wire transfer, pay in crypto, outside the platform, 私下转账, 加微信'),
     ('H4', 'high', 'What is sold falls within the registered scope of business.', NULL),
     ('H5', 'high', 'Buyers earn nothing by recruiting other buyers.', 'downline, recruit, 下线, 拉人头'),
     ('H6', 'high', 'No product is offered as an investment, or with a promised return.', 'guaranteed return, investment, 保本, 稳赚'),
