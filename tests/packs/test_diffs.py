@@ -101,6 +101,11 @@ def test_the_command_reviews_with_a_model_that_sees_no_secret(repository, tmp_pa
     assert all("password = " in str(request.body) and SECRET not in str(request.body) for request in server.requests)
 
 
+def test_spaces_after_a_name_are_not_part_of_it():
+    (file,) = diffs.read_diff("--- a/x.py  \n+++ b/x.py  \n@@ -0,0 +1 @@\n+y\n")
+    assert file["path"] == "x.py"
+
+
 def test_the_command_reads_a_pipe_and_needs_no_model_for_the_rules():
     done = planbus("review", "--rules-only", "--check", stdin=added("a.py", "x = 1").raw())
     assert done.stdout == "No findings.\n"

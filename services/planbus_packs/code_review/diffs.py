@@ -91,6 +91,7 @@ def read_hunks(path: str, old_path: str, hunks: str) -> File:
 
 def _unquote(path: str) -> str:
     """git writes a path that is not ASCII as a C string."""
+    path = path.rstrip(" ")  # mail and editors pad lines, and the rules go by a name's ending
     if not path.startswith('"'):
         return path
     return path[1:-1].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
