@@ -18,7 +18,7 @@ def test_init_writes_a_pack_that_checks_and_runs_and_never_overwrites(tmp_path):
 
 
 def test_bad_tasks_in_a_file_cost_only_themselves_and_give_a_failing_status(tmp_path):
-    code = "async def a(step):\n    print('noise')\n    return Result('done', 1)"
+    code = "async def a(step):\n    print('noise')\n    __import__('os').system('echo x')\n    return Result('done', 1)"
     pack, data = write_pack(tmp_path / "pack", one_agent({"call": "agents:a"}), code), tmp_path / "data"
     lines = [task("good"), task("typo", "jbo"), task("good", x=1), {"task_id": "key", "task_type": "job", "contxt": {}}]
     file = write_lines(tmp_path / "tasks.jsonl", lines)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from planbus.errors import PlanbusError
+from planbus_services.cli.output import prints_aside
 
 if TYPE_CHECKING:
     from planbus.pack.loading import PackFolder
@@ -52,13 +53,10 @@ def open_trail(settings: "Settings") -> "Trail":
 
 
 def open_pack(path: Path, *, with_code: bool = True) -> "PackFolder":
-    import sys
-    from contextlib import redirect_stdout
-
     from planbus.pack.loading import load_pack
     from planbus_packs import bundled
 
-    with redirect_stdout(sys.stderr):
+    with prints_aside():
         return load_pack(path if path.exists() else bundled().get(str(path), path), with_code=with_code)
 
 

@@ -1,9 +1,10 @@
 """Printing. Whatever came from a task or a model stays text: no markup, and no escape codes for the terminal."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from planbus.core.codec import encode
@@ -51,6 +52,20 @@ def note(message: str) -> None:
 
 def complain(message: str) -> None:
     note(f"error: {message}")
+
+
+@contextmanager
+def prints_aside() -> Iterator[None]:
+    """What a pack's code prints goes to standard error, even from a child process or a C library."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def print_json(values: Iterable[Any]) -> None:

@@ -1,10 +1,8 @@
 """Runs cases on the embedded engine, under a revision that makes no write."""
 
 import asyncio
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,7 +23,7 @@ from planbus.worker.host import Host
 from planbus.worker.runs import Run
 from planbus_services.agent import SubAgent
 from planbus_services.cli.options import complete, open_trail
-from planbus_services.cli.output import progress_bar
+from planbus_services.cli.output import prints_aside, progress_bar
 from planbus_services.hosting.embedded import embedded
 
 
@@ -66,7 +64,7 @@ class Stage:
         with (
             tempfile.TemporaryDirectory(prefix="planbus-") as scratch,
             progress_bar(len(cases)) as progress,
-            redirect_stdout(sys.stderr),  # an agent's prints must not mix with the report
+            prints_aside(),
         ):
             usual = Settings.from_environment()
             settings = usual.embedded(self.keep or Path(scratch))

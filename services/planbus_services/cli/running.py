@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sys
 import tempfile
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +15,7 @@ from planbus.errors import PlanbusError
 from planbus_services.cli.console import open_editable
 from planbus_services.cli.looking import Reveal
 from planbus_services.cli.options import AsJson, Data, PackPath, complete, find_system, open_pack, open_trail
-from planbus_services.cli.output import complain, note, print_json, print_table, progress_bar, say
+from planbus_services.cli.output import complain, note, print_json, print_table, prints_aside, progress_bar, say
 
 if TYPE_CHECKING:
     from planbus.client import Submitted
@@ -123,7 +122,7 @@ def run_embedded(
                     task_ids = [item.task_id for item in reversed(trail.latest()) if item.state not in ENDED]
                 return submitted, await client.wait(trail, task_ids, progress), trail
 
-    with redirect_stdout(sys.stderr):  # an agent's prints must not mix with the outcomes
+    with prints_aside():
         return complete(work())
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 
 from planbus.errors import PlanbusError
 from planbus_services.cli.options import AsJson, PackPath, complete, open_pack
-from planbus_services.cli.output import complain, note, print_json, print_table, say
+from planbus_services.cli.output import complain, note, print_json, print_table, prints_aside, say
 from planbus_services.cli.tool_imports import import_tools
 
 if TYPE_CHECKING:
@@ -101,8 +101,6 @@ def call(
 ) -> None:
     """Call one tool from here, outside any task, and show its request, its data and its card."""
     import json
-    import sys
-    from contextlib import redirect_stdout
 
     from planbus.tools.schemas import standard
     from planbus.tools.trial import try_tool
@@ -110,7 +108,7 @@ def call(
     source = open_pack(pack, with_code=False)
     entry = source.pack.tools.get(tool)
     given = _values(arguments or [], standard(entry.parameters).get("properties", {}) if entry else {})
-    with redirect_stdout(sys.stderr):
+    with prints_aside():
         report = complete(try_tool(source.pack, source.folder, tool, given, _values(context or [], {}), write=write))
     if as_json:
         print_json([report])
