@@ -133,7 +133,8 @@ class Encoders:
         done: list[T] = []
         for start in range(0, len(items), step):
             pace = asyncio.sleep(step / entry.rate_per_second if entry and entry.rate_per_second else 0)
-            *results, _ = await asyncio.gather(*map(work, items[start : start + step]), pace, return_exceptions=True)
+            together = asyncio.gather(*map(work, items[start : start + step]), return_exceptions=True)
+            results, _ = await asyncio.gather(together, pace)
             for result in results:
                 if isinstance(result, BaseException):
                     raise result

@@ -16,10 +16,10 @@ from planbus.knowledge.vocabulary import Question, Vocabulary
 from planbus.knowledge.words import telling
 
 QUERY_CHARS = 4000
-KEYWORD_SHARE = 0.35
+KEYWORD_SHARE = 0.45
 SUMMARY_SHARE = 0.5
-FLOOR = 0.1
-RERANKED_FLOOR = 0.00002
+KEYWORD_FLOOR, VECTOR_FLOOR, RERANKED_FLOOR = 0.1, 0.15, 0.0001
+"""A cross-encoder's scores crowd toward 0 and 1: it gives a weak match 0.001, and an unrelated text less."""
 THREAD_FROM = 5000
 """With this many chunks, scoring them would hold up the event loop."""
 
@@ -54,8 +54,8 @@ class Wanted:
     rerank: bool = True
 
 
-def default_floor(reranked: bool) -> float:
-    return RERANKED_FLOOR if reranked else FLOOR
+def default_floor(*, by_vectors: bool, reranked: bool) -> float:
+    return RERANKED_FLOOR if reranked else VECTOR_FLOOR if by_vectors else KEYWORD_FLOOR
 
 
 class Ranker:
@@ -102,7 +102,8 @@ class Ranker:
             scores = await self.encoders.rerank(reranker, question.text, [index.chunks[r].whole for r in rows])
             ranked = sorted(zip(rows, scores.tolist(), strict=True), key=lambda pair: -pair[1])
             ranked = _distinct(ranked, index.owners) if wanted.distinct else ranked
-        floor = default_floor(reranker is not None) if wanted.min_score is None else wanted.min_score
+        usual = default_floor(by_vectors=vector is not None, reranked=reranker is not None)
+        floor = usual if wanted.min_score is None else wanted.min_score
         rounded = ((row, float(f"{score:.4g}")) for row, score in ranked[: wanted.top_k])
         return [(row, score) for row, score in rounded if score >= floor]
 
@@ -116,7 +117,7 @@ def _scores(index: Index, question: Question, vector: Vectors | None, wanted: Wa
     by_words = None if wanted.strategy == "vector" else np.tanh(keywords.scores(question.terms))
     if vector is None or index.vectors is None:
         assert by_words is not None
-        by_words[~keywords.having(*telling(question.terms))] *= FLOOR  # which leaves them under it
+        by_words[~keywords.having(*telling(question.terms))] *= KEYWORD_FLOOR  # which leaves them under it
         return np.where(allowed & (by_words > 0), by_words, np.float32(-1))
     summary, content, allowed = index.vectors.similarities(vector, allowed, by_words)
     by_meaning = np.clip(content + SUMMARY_SHARE * np.maximum(summary - content, 0), 0, 1)

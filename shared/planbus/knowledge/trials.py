@@ -50,7 +50,8 @@ async def _try(base: Base, queries: Sequence[Query], use: Search, floors: Sequen
     ms = round((time.perf_counter() - start) * 1000 / len(queries), 2)
     return [
         Trial(use.strategy, use.rerank, floor, *_measures(queries, found, floor, use.top_k), ms)
-        for floor in floors or [default_floor(use.rerank)]
+        for floor in floors
+        or [default_floor(by_vectors=base.embeds and use.strategy != "keyword", reranked=use.rerank)]
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from planbus.knowledge.chunks import Document, heading_path, split
+from planbus.knowledge.chunks import Chunk, Document, heading_path, split
 from planbus.knowledge.readers.tables import labelled
 
 QUESTION_LEVEL = 100
@@ -51,7 +51,7 @@ class Outline:
     def document(self, name: str, stem: str, tokens: int) -> Document:
         tops = {section.headings[1] for section in self._sections if 1 in section.headings}
         title = heading_path([tops.pop() if len(tops) == 1 else self.title or stem])
-        chunks = []
+        chunks: list[Chunk] = []
         for section, after in zip(self._sections, [*self._sections[1:], _Section({}, {})], strict=True):
             is_leaf = not section.headings.items() <= after.headings.items()
             text = "\n\n".join(section.paragraphs) or (section.opening if is_leaf else "")
