@@ -65,6 +65,8 @@ def mask(value):
         (42, "aged 42, order 1425", "aged *, order 1425"),
         ("张伟", "请联系张伟先生", "请联系*先生"),
         ("a long and private claim", clip("said: a long and private claim", 20), "said: *…"),
+        ("0000-1234", "00000000-1…", "0000*…"),
+        ("İSTANBUL ΟΔΟΣΑ 5", "İİ İSTANBUL ΟΔΟΣ…", "İİ *…"),
         (["", None, True], "True as it was", "True as it was"),
     ],
 )

@@ -33,6 +33,7 @@ class Mask:
         values = [decode(value) for name, value in (context or {}).items() if name in self._fields]
         found = {spelling.strip() for leaf in _leaves(values) for spelling in _spellings(leaf)} - {""}
         self._secrets = sorted(found, key=lambda secret: (-len(secret), secret))
+        self._lowered = list(map(_lower, self._secrets))
         self._pattern = re.compile("|".join(map(_pattern_for, self._secrets)), re.IGNORECASE)
 
     @property
@@ -52,10 +53,12 @@ class Mask:
     def _without_stump(self, text: str) -> str:
         """The machine clips long texts, and may do so in the middle of a value."""
         start = len(text)
-        for secret in self._secrets:
-            for match in re.finditer(f"(?={re.escape(secret[:SHORT])})", text, re.IGNORECASE):
-                if secret.lower().startswith(text[match.start() :].lower()):
-                    start = min(start, match.start())
+        lowered = _lower(text)
+        for secret in self._lowered:
+            at = lowered.find(secret[:SHORT], max(len(text) - len(secret), 0))
+            while at >= 0 and not secret.startswith(lowered[at:]):
+                at = lowered.find(secret[:SHORT], at + 1)
+            start = min(start, at) if at >= 0 else start
         return text[:start] + HIDDEN if start < len(text) else text
 
     def over(self, value: Any) -> Any:
@@ -82,6 +85,11 @@ class Mask:
         if isinstance(value, str):
             return self.text(value)
         return HIDDEN if type(value) in (int, float) and self.text(str(value)) != str(value) else value
+
+
+def _lower(text: str) -> str:
+    """Letter for letter: İ would become two, and a final Σ another letter than one inside a word."""
+    return text.replace("İ", "i").replace("Σ", "σ").lower()
 
 
 def _leaves(value: Any) -> Iterator[str]:
