@@ -1,9 +1,12 @@
 """Drafts, publishing and test runs, through the designer's API."""
 
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 
+from planbus.core.pack import Pack, Search
+from planbus.pack.editing import trials
 from planbus.pack.loading import load_pack
 from tests.designer.support import API, SECRETS, Editing, shop_server, write_pack
 from tests.gateway.support import gateway
@@ -31,6 +34,16 @@ async def test_two_editors_share_a_draft_and_neither_overwrites_the_other(g):
     await g.draft.publish()
     pack = load_pack(g.file).pack
     assert (pack.description, pack.agents["greeter"].description) == ("Theirs.", "Mine.")
+
+
+async def test_the_playground_answers_with_the_model_that_uses_the_base(monkeypatch):
+    monkeypatch.setattr(trials, "start_run", start_run := AsyncMock())
+    models, bases = {name: {"model": name} for name in ("first", "second")}, {"used": {}, "spare": {}}
+    agents = {"reader": {"model": "second", "prompt": "Help.", "knowledge": [{"base": "used"}]}}
+    pack = Pack.model_validate({"name": "shop", "models": models, "knowledge": bases, "agents": agents})
+    for base, model in (("used", "second"), ("spare", "first")):
+        await trials.start_answer(None, pack, Search(base=base), "Why?")
+        assert [agent.model for agent in start_run.call_args.args[1].agents.values()] == [model]
 
 
 async def test_a_draft_keeps_a_mistake_but_neither_runs_nor_is_published_with_it(g):

@@ -63,11 +63,12 @@ async def start_agent(space: Space, pack: Pack, name: str, context: Json) -> str
 
 
 async def start_answer(space: Space, pack: Pack, search: Search, question: str) -> str:
-    """What the pack's first model answers from one base, with no prompt of the pack's own."""
+    """What a model answers from one base, with no prompt of the pack's own. It is one that uses the base, if any."""
     must_have(search.base, "knowledge base", pack.knowledge)
-    if not pack.default_model:
+    readers = (a.model for a in pack.agents.values() if a.model and search.base in [s.base for s in a.searches])
+    if not (model := next(readers, pack.default_model)):
         raise PlanbusError("this needs a model that can answer; add one under Models")
-    agent = {"model": pack.default_model, "fields": ["message"], "answer": "text", "knowledge": [search]}
+    agent = {"model": model, "fields": ["message"], "answer": "text", "knowledge": [search]}
     subtask = {"subtask_id": "answer", "agent_type": TEST_ANSWER, "objective": "Answer the message.", "max_retries": 0}
     task_type: Json = {"playbook": [subtask], "outage_wait_seconds": 0}
     kept = pack.model_dump(include={"name", "models", "knowledge", "dates", "translations"})
