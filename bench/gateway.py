@@ -66,6 +66,9 @@ def main() -> None:
         if not (data := options.data or Path(scratch, "data")).exists():
             fill(data, options.tasks)
         with console(data) as (web, server):
+            while server.cpu_percent(1) > 5:  # it counts the week's usage as it starts
+                pass
+            print(f"Starting took {sum(server.cpu_times()[:2]):.1f} s of CPU.\n")
             stored = sum(web.get("/v1/counts").json().values())
             task_id = f"copy-{stored // 2}"
             paths = {

@@ -5,8 +5,10 @@ import asyncio
 from planbus.audit.lines import Selection
 from planbus.audit.usage import DIMENSIONS, usage_by
 from planbus.canary.releases import Releases
+from planbus.clock import now_ms
 from planbus.core.history import decode_entry
 from planbus.pack.loading import load_pack
+from planbus.service import beside
 from planbus.trail import tallies
 from tests.evals import shop as orders
 from tests.evals.inline import planbus, planbus_json
@@ -53,6 +55,20 @@ def test_usage_that_is_counted_in_stretches_equals_one_pass_over_history(g, monk
         assert g.api.call("GET", "usage") == whole()
     g.api.resolve("counted", ticket, "seller")
     assert g.api.call("GET", "usage") == whole() != g.api.call("GET", "usage", until="2020-01-01T00:00:00Z")
+
+
+def test_usage_is_counted_before_anyone_asks(g, monkeypatch):
+    monkeypatch.setattr(tallies, "now_ms", lambda: now_ms() + 3 * tallies.STRETCH_MS)
+    g.api.run(task("ahead", "quick"))
+    ahead, wanted = tallies.Tallies(g.trail), g.api.call("GET", "usage")
+
+    async def count():
+        async with beside(ahead.count_ahead()):
+            await until(lambda: len(ahead._counted) == len(ahead._stretches(0, None)))
+
+    g.call(count())
+    monkeypatch.setattr(g.trail, "scan", None)
+    assert ahead.usage(0, None) == wanted
 
 
 def test_backlogs_and_dependencies_show_what_is_busy_and_what_was_called(g):

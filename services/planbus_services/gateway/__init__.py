@@ -39,7 +39,8 @@ class Gateway(Service):
             if self._is_alone and not tokens.known:
                 link = site.passes.link(self.url, (await tokens.owner())[0])
                 print(f"Sign in, once and within the hour: {link}", file=sys.stderr, flush=True)
-            async with site.closing, beside(space.catalog.follow(), tokens.follow(), site.changes.run()):
+            chores = space.catalog.follow(), tokens.follow(), site.changes.run(), site.tallies.count_ahead()
+            async with site.closing, beside(*chores):
                 await serve(self.app, self._listener, self, site.stopping)
         finally:
             self._listener.close()

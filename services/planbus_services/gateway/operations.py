@@ -11,9 +11,8 @@ from pydantic import Field
 from planbus import redriving
 from planbus.backlogs import backlogs
 from planbus.clock import now_ms
-from planbus.core.limits import DAY
 from planbus.shapes import Json
-from planbus.trail.tallies import Tallies
+from planbus.trail.tallies import USUAL_PERIOD_MS
 from planbus.worker.health import is_down, name_of, recent
 from planbus_services.gateway.access import Approver, Operator
 from planbus_services.gateway.routing import SERVERS_SECONDS, Body, api, in_ms, promptly
@@ -64,10 +63,9 @@ async def usage(
     """Tokens, cost, latency and failures by task type, agent, model and day. By default, of the last seven days."""
     start, end = in_ms(since), in_ms(until)
     if start is None:
-        start = (end or now_ms()) - 7 * DAY * 1000
-    tallies = caller.site.keep("tallies", lambda: Tallies(caller.trail))
-    async with caller.site.keep("counting", asyncio.Lock):
-        return await asyncio.to_thread(tallies.usage, start, end)
+        start = (end or now_ms()) - USUAL_PERIOD_MS
+    async with caller.site.keep("counting", asyncio.Lock):  # those who wait must not use up the threads
+        return await asyncio.to_thread(caller.site.tallies.usage, start, end)
 
 
 @router.get("/dead-letters")

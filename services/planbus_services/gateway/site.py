@@ -13,6 +13,7 @@ from planbus.core.pack import Pack
 from planbus.space import Space
 from planbus.tokens import Tokens
 from planbus.trail.reading import Trail
+from planbus.trail.tallies import Tallies
 from planbus_services.gateway.changes import Changes
 from planbus_services.gateway.passes import Passes
 from planbus_services.gateway.rates import Rate
@@ -27,7 +28,7 @@ class Site:
     def __init__(self, space: Space, trail: Trail, tokens: Tokens, settings: GatewaySettings) -> None:
         self.space, self.trail, self.tokens, self.settings = space, trail, tokens, settings
         self.passes = Passes(space.settings)
-        self.changes = Changes(trail)
+        self.changes, self.tallies = Changes(trail), Tallies(trail)
         self.requests = Rate(settings.rate, 10 * settings.rate, "requests")
         self.visitor_requests = Rate(VISITOR_RATE, 10 * VISITOR_RATE, "requests")
         self.stranger_requests = Rate(STRANGER_RATE, 10 * STRANGER_RATE, "requests")

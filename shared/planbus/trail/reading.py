@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Engine, Executable, select
+from sqlalchemy import Engine, Executable, select, true
 
 from planbus.audit.lines import Selection
 from planbus.audit.masking import Mask
@@ -21,7 +22,7 @@ from planbus.errors import PlanbusError
 from planbus.trail.database import as_column, from_column
 from planbus.trail.schema import LIVE, history, revisions, tasks
 
-CHUNK = 500
+CHUNK, OPEN_VIEWS = 500, 256
 NO_START = "the start of this task's history is not in the database; `planbus audit rebuild` restores it"
 
 
@@ -70,6 +71,8 @@ class Trail:
         )
         # As an expression, or SQLite would take the index on the space for the better one, and read every task.
         self._named = columns.where(tasks.c.space.concat("") == space)
+        # An open task's view takes a fold, and the inbox asks every few seconds for the same tasks that have not moved.
+        self._open_view = lru_cache(OPEN_VIEWS)(lambda uid, seq: encode(view_of(self.task(uid))))
 
     def _rows(self, query: Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:
@@ -85,7 +88,7 @@ class Trail:
     def latest(
         self, state: str | None = None, task_type: str | None = None, limit: int | None = None, *, shadows: bool = True
     ) -> list[Listed]:
-        query = self.newest_first.where(shadows or LIVE).limit(limit)
+        query = self.newest_first.where(true() if shadows else LIVE).limit(limit)
         if state:
             query = query.where(tasks.c.state == state)
         if task_type:
@@ -182,7 +185,7 @@ class Trail:
                 if (entry := entries.get(item.uid)) and entry.outcome != NOTHING:
                     yield decode(with_history_hash(bytes(entry.outcome), entry.hash))
                 else:
-                    yield view_of(self.task(item.uid))
+                    yield decode(self._open_view(item.uid, item.seq))
 
 
 def view_of(task: Task) -> dict[str, Any]:

@@ -7,6 +7,9 @@ HEAD = "0001"
 UNUSUAL = text("state <> 'SUCCEEDED'")
 """Most tasks succeed, so an index of the others is small. A query uses it only if it says this in the same words."""
 
+SHADOW = text("substr(uid, length(uid)) = 's'")
+"""The opposite of `LIVE`, in the words of its index."""
+
 metadata = MetaData()
 
 history = Table(
@@ -32,6 +35,7 @@ tasks = Table(
     Column("words", Text),
     Index("tasks_in_order", "space", "accepted_at", "uid"),
     Index("tasks_unusual", "space", "accepted_at", "uid", "state", sqlite_where=UNUSUAL, postgresql_where=UNUSUAL),
+    Index("tasks_shadows", "space", "state", sqlite_where=SHADOW, postgresql_where=SHADOW),
 )
 
 LIVE = ~tasks.c.uid.endswith("s")

@@ -1,15 +1,16 @@
 """Pages of tasks, the latest first. A page goes on from a place in that order, so a late one costs no more."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, literal, select, tuple_
+from sqlalchemy import func, literal, select, tuple_, union_all
 
 from planbus.core.states import SUCCEEDED, State
 from planbus.trail.database import as_column
 from planbus.trail.reading import Listed, Trail
-from planbus.trail.schema import LIVE, UNUSUAL, tasks
+from planbus.trail.schema import LIVE, SHADOW, UNUSUAL, tasks
 
 Place = tuple[int, str]
 """When a task was accepted, and its uid."""
@@ -45,10 +46,15 @@ def page(trail: Trail, wanted: Filter, after: Place | None, limit: int) -> list[
 
 
 def count_states(trail: Trail) -> dict[str, int]:
-    """From the indexes alone: those that succeeded are all but the others."""
-    own = (tasks.c.space == trail.space, LIVE)
-    others = select(tasks.c.state, func.count()).where(*own, UNUSUAL).group_by(tasks.c.state)
+    """From the indexes alone: those that succeeded are all but the others, and shadows are taken off afterwards."""
+    own = tasks.c.space == trail.space
+    everything = select(literal(""), func.count()).where(own)
+    others = select(tasks.c.state, func.count()).where(own, UNUSUAL).group_by(tasks.c.state)
+    shadows = select(tasks.c.state, -func.count()).where(own, SHADOW).group_by(tasks.c.state)
+    counts = Counter[str]()
     with trail.engine.connect() as connection:
-        counts = dict(connection.execute(others.union_all(select(literal(""), func.count()).where(*own))).all())
-    succeeded = counts.pop("") - sum(counts.values())
-    return counts | {str(SUCCEEDED): succeeded} if succeeded else counts
+        for state, count in connection.execute(union_all(everything, others, shadows)):
+            counts[state or str(SUCCEEDED)] += count
+            if state and count > 0:
+                counts[str(SUCCEEDED)] -= count
+    return dict(+counts)

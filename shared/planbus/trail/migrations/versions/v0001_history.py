@@ -30,4 +30,6 @@ def upgrade() -> None:
     in_order, unusual = ["space", "accepted_at", "uid"], text("state <> 'SUCCEEDED'")
     op.create_index("tasks_in_order", "tasks", in_order)
     op.create_index("tasks_unusual", "tasks", [*in_order, "state"], sqlite_where=unusual, postgresql_where=unusual)
+    shadow = text("substr(uid, length(uid)) = 's'")
+    op.create_index("tasks_shadows", "tasks", ["space", "state"], sqlite_where=shadow, postgresql_where=shadow)
     op.create_table("revisions", Column("revision", Text, primary_key=True), Column("pack", Text, nullable=False))

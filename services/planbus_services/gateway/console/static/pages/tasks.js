@@ -18,4 +18,6 @@ on("click", "tr[id^=task-]", (row, event) => {
   if (!event.target.closest("a") && getSelection().isCollapsed) row.querySelector("a").click();
 });
 
-every(4, refresh);
+// A search may read every task, so it is repeated less often.
+every(4, () => filters.elements.q.value || refresh());
+every(30, () => filters.elements.q.value && refresh());
