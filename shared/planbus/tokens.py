@@ -26,6 +26,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 PREFIX = "pb_"
 NAME_CHARS = 100
 OWNER = "owner"
+SIGN_OUT = "signed-out:"
 
 
 class UnknownTokenError(PlanbusError):
@@ -59,6 +60,13 @@ class Token(Struct):
         return head | {"created_by": self.created_by} | {name: at and iso_time(at) for name, at in times.items()}
 
 
+class SignOut(Struct):
+    session: str
+    expires_at: int
+    """Of its cookie, which nobody need remember after that."""
+    v: int = FORMAT
+
+
 def hash_of(secret: str) -> str:
     """A token has 256 random bits, so a slow hash would add nothing."""
     return sha256(secret.encode()).hexdigest()
@@ -79,6 +87,7 @@ class Tokens:
         self._on_old_keys: set[str] = set()
         self.known: dict[str, Token] = {}
         """By hash, the oldest first."""
+        self.signed_out: set[str] = set()
 
     @classmethod
     async def open(cls, space: Space) -> Self:
@@ -126,6 +135,11 @@ class Tokens:
             raise PlanbusError(f"several tokens have that name; give one's ID: {', '.join(t.id for t in found)}")
         return await self._publish(structs.replace(found[0], revoked_at=found[0].revoked_at or now_ms()))
 
+    async def sign_out(self, session: str, expires_at: int) -> None:
+        """End one cookie, with every copy of it. Its token goes on."""
+        self.signed_out.add(session)
+        await self._send(SIGN_OUT + session, SignOut(session, expires_at))
+
     async def catch_up(self) -> None:
         async for records in self._bus.read(self._topic, self._position):
             self._take(records)
@@ -141,10 +155,13 @@ class Tokens:
 
     async def _publish(self, token: Token) -> Token:
         # A revocation has a key of its own, so that no later copy of the token can compact it away.
-        key, body = f"{'revoked' if token.revoked_at else 'token'}:{token.hash}", encode(token)
+        await self._send(f"{'revoked' if token.revoked_at else 'token'}:{token.hash}", token)
+        return self._keep(token)
+
+    async def _send(self, key: str, value: Token | SignOut) -> None:
+        body = encode(value)
         self._bus.send(self._topic, 0, key.encode(), body, [(PROOF, self._sign(self._keys[0], body))])
         await self._bus.acknowledged()
-        return self._keep(token)
 
     def _sign(self, key: str, body: bytes) -> bytes:
         return hmac.digest(derive(key, self._space, "tokens"), body, "sha256")
@@ -159,8 +176,13 @@ class Tokens:
             self._position[record.partition] = max(record.offset + 1, self._position.get(record.partition, 0))
             body, proof = record.value or b"", header(record, PROOF) or b""
             signed = [hmac.compare_digest(self._sign(key, body), proof) for key in self._keys]
+            if not any(signed):
+                continue
             try:
-                if any(signed):
+                if (record.key or b"").startswith(SIGN_OUT.encode()):
+                    if (ended := msgspec.json.decode(body, type=SignOut)).expires_at > now_ms():
+                        self.signed_out.add(ended.session)
+                else:
                     token = self._keep(msgspec.json.decode(body, type=Token))
                     (self._on_old_keys.discard if signed[0] else self._on_old_keys.add)(token.hash)
             except Unreadable as error:

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from planbus_services.gateway.console.formats import link
 from tests.console.browsing import press, static_site, visit
 from tests.console.shop import MARKUP, open_shop, stayed_text
-from tests.gateway.test_chat import writing_model
 from tests.support.packs import one_agent, traced, write_pack
+from tests.support.writing import writing_model
 
 HOST_PAGE = """<!doctype html><html lang="{language}"><meta name="viewport" content="width=device-width">
 <style>* {{ color: red; font-size: 40px }} button {{ display: none }}</style>
@@ -79,7 +79,7 @@ def test_a_visitor_gets_citations_and_cards_and_confirms_a_write(shop, visitor):
             ("Confirm", "refunded", ["refund A17 42.9"]),
         ):
             say(phone, "Refund order A17")
-            expect(phone.locator(".confirmation dd")).to_have_text(["42.9", "A17"])
+            expect(phone.locator(".confirmation :is(dt, dd)")).to_have_text(["Order number", "A17", "Amount", "42.9"])
             assert traced(shop.folder) == []
             press(phone, choice)
             expect(phone.locator(".prose").last).to_contain_text(reply)
@@ -95,6 +95,12 @@ def test_a_visitor_gets_citations_and_cards_and_confirms_a_write(shop, visitor):
         expect(phone.locator(".earlier b")).to_have_text(["Show my orders"])
         press(phone, "Delete the conversation")
         expect(phone.get_by_text("There are none.")).to_be_visible()
+
+
+def test_an_approver_reads_a_write_by_its_schemas_titles_and_order(shop, page):
+    turn = shop.call(shop.http.post("/v1/chat/shop/messages?wait=60", json={"message": "Refund order A17"})).json()
+    page.goto(link("inbox", id=turn["task_id"]))
+    expect(page.locator(".notice.warn :is(dt, dd)")).to_have_text(["Order number", "A17", "Amount", "42.9"])
 
 
 def test_a_person_answers_a_visitor_from_the_inbox(visitor, page):

@@ -1,13 +1,16 @@
 """Who may reach what."""
 
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from starlette.routing import Mount
 
 from planbus.settings import Settings
-from planbus.tokens import ROLES
+from planbus.tokens import ROLES, Tokens
 from planbus_services.gateway.app import routes_of
+from planbus_services.gateway.gate import BODY_BYTES
 from tests.gateway.shop import shop
 from tests.gateway.support import gateway, gateway_thread
 from tests.support.commands import planbus_json, wait_for
@@ -84,8 +87,28 @@ def test_a_link_signs_in_once_and_its_cookie_acts_only_from_the_consoles_own_pag
         ({"Sec-Fetch-Site": "same-origin"}, 202),
     ):
         assert browser.post("/v1/tasks", json=task("cookie", "quick"), headers=headers).status_code == status, headers
-    browser.post("/sign-out", headers={"Origin": g.url})
-    assert browser.get("/v1/me").status_code == 401
+
+
+def test_signing_out_ends_every_copy_of_that_cookie_and_its_streams_and_no_other(g):
+    browser, other, copy = g.web_with(), g.web_with(), g.web_with()
+    for web in (browser, other):
+        web.post("/sign-in", data={"token": g.admin})
+    copy.cookies = dict(browser.cookies)
+    g.api.run(task("watched", "job"))
+    with copy.sse("/v1/tasks/watched/events") as source:
+        events = iter(source)
+        assert next(events).event == "task"
+        browser.post("/sign-out", headers={"Origin": g.url})
+        assert list(events) == []
+    assert [web.get("/v1/me").status_code for web in (browser, copy, other, g.web)] == [401, 401, 200, 200]
+    assert g.call(Tokens.open(g.space)).signed_out == g.site.tokens.signed_out != set()
+
+
+def test_only_an_upload_may_be_as_large_as_one(g):
+    posing = {"Content-Type": "multipart/form-data", "Content-Length": str(BODY_BYTES + 1)}
+    with closing(HTTPConnection(g.url.removeprefix("http://"), timeout=60)) as connection:
+        connection.request("POST", "/v1/tasks", headers=posing | {"Authorization": f"Bearer {g.admin}"})
+        assert connection.getresponse().status == 413
 
 
 @pytest.mark.parametrize(("then", "to"), [("/console/inbox", "/console/inbox"), ("//a.example", "/"), ("/\\a", "/")])

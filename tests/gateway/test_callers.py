@@ -73,6 +73,13 @@ async def test_the_mcp_client_calls_task_types_and_chats(g, mode):
                 assert (refused.is_error, words in refused.content[0].text) == (True, True), refused
 
 
+def test_a_number_that_json_lacks_is_refused_over_mcp_as_it_is_elsewhere(g):
+    params = {"name": "shop_quick", "arguments": {"context": {"amount": float("nan")}}}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    answer = g.web.post("/v1/mcp", content=body, headers=dict.fromkeys(("Accept", "Content-Type"), "application/json"))
+    assert "NaN and Infinity are not JSON" in answer.text
+
+
 def test_a_signed_delivery_starts_one_task_and_any_other_none(g, monkeypatch):
     monkeypatch.setenv("HUB_SECRET", "shared secret")
     pull = {"number": 7, "state": "open", "head": {"sha": "abcdef1234"}}

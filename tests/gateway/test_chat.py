@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
 
 import pytest
-from aiohttp import web
 from openai import AsyncOpenAI
 
 from planbus.api import Api
@@ -13,6 +11,7 @@ from tests.gateway.shop import PHONE, job, shop
 from tests.gateway.support import gateway
 from tests.support.commands import wait_for
 from tests.support.packs import step, traced
+from tests.support.writing import writing_model
 
 CHAT = "/v1/chat/shop"
 
@@ -117,29 +116,6 @@ def test_another_site_may_load_the_component_and_chat_until_the_token_expires(g)
     assert "access-control-allow-origin" not in nobody.options("/v1/tasks", headers=asks).headers
     brief = g.web_with(g.visitor("hal", minutes=0.001))
     wait_for(lambda: brief.get(CHAT).status_code == 401)
-
-
-@asynccontextmanager
-async def writing_model(words):
-    """Streams what is put in the queue, up to None."""
-
-    async def complete(request):
-        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await response.prepare(request)
-        while (word := await words.get()) is not None:
-            await response.write(b"data: %b\n\n" % json.dumps({"choices": [{"delta": {"content": word}}]}).encode())
-        last = {"choices": [{"finish_reason": "stop"}], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}
-        await response.write(b"data: %b\n\ndata: [DONE]\n\n" % json.dumps(last).encode())
-        return response
-
-    app = web.Application()
-    app.router.add_post("/chat/completions", complete)
-    await (runner := web.AppRunner(app, shutdown_timeout=0.1)).setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    try:
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
-    finally:
-        await runner.cleanup()
 
 
 def writer(folder, url):

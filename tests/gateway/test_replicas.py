@@ -12,10 +12,11 @@ from planbus_services.hosting.embedded import running
 from planbus_services.hosting.services import CORE, agent_workers, core_service, role_worker
 from tests.gateway.shop import job, shop
 from tests.gateway.support import serving
-from tests.gateway.test_chat import CHAT, place, writing_model
+from tests.gateway.test_chat import CHAT, place
 from tests.support.cluster import cluster
 from tests.support.engine import until
 from tests.support.packs import step, task
+from tests.support.writing import writing_model
 
 
 async def replica(stack, settings):
@@ -69,6 +70,14 @@ async def test_two_replicas_serve_the_same_tokens_tasks_and_streams(kafka, redis
                 assert [(await anext(events)).json()["text"] for events in both] == [word, word]
             words.put_nowait(None)
             assert [(await anext(events)).json()["state"] for events in both] == ["answered"] * 2
+
+        async with a.client_with() as browser, b.client_with() as copy:
+            await browser.post("/sign-in", data={"token": made["token"]})
+            copy.cookies = dict(browser.cookies)
+            assert (await copy.get("/v1/me")).status_code == 200
+            await browser.post("/sign-out", headers={"Origin": a.url})
+            await until(lambda: b.site.tokens.signed_out)
+            assert (await copy.get("/v1/me")).status_code == 401
 
         await a.http.delete(f"/v1/tokens/{made['id']}")
         await until(

@@ -113,6 +113,20 @@ def test_a_sensitive_value_is_shown_only_to_an_auditor_who_asks(g):
     assert len(auditor.get("/v1/tasks", params={"q": PHONE, "reveal": True}).json()["items"]) == 1
 
 
+def test_a_searchs_paging_does_not_betray_a_hidden_value(g):
+    g.api.run(task("oldest", "quick", note="909-4242"))
+    for number in range(7):
+        g.api.run(task(f"private-{number}", "quick", phone="909-4242-17"))
+    g.api.run(task("guesses", "quick", note="909-4242-17 909-4242-18"))
+
+    def search(words, **more):
+        found = g.web.get("/v1/tasks", params={"q": words, "limit": 1, **more}).json()
+        return [row["task_id"] for row in found["items"]], found["next"]
+
+    assert search("909-4242-17") == search("909-4242-18") == (["guesses"], None)
+    assert search("909-4242", cursor=search("909-4242")[1]) == (["oldest"], None)
+
+
 def test_an_edit_keeps_a_value_that_was_hidden_from_its_editor(g):
     def second(**reveal):
         return g.api.call("GET", "tasks", "masked", "detail", **reveal)["plan"]["subtasks"][1]

@@ -12,7 +12,7 @@ from planbus.desk import Desk
 from planbus.space import Space
 from planbus.tokens import ROLES, Role, Token
 from planbus.trail.reading import Trail
-from planbus_services.gateway.passes import Visitor
+from planbus_services.gateway.passes import Pass, Visitor
 from planbus_services.gateway.site import Site
 
 __all__ = [
@@ -40,9 +40,12 @@ register_url_convertor("text", Text())
 class Caller:
     site: Site
     token: Token
-    visitor: Visitor | None = None
-    expires_at: int | None = None
-    """Of the cookie or the visitor's token."""
+    shown: Pass | None = None
+    """The cookie or the visitor's token that stands for it."""
+
+    @property
+    def visitor(self) -> Visitor | None:
+        return self.shown.visitor if self.shown else None
 
     @property
     def name(self) -> str:
@@ -59,7 +62,10 @@ class Caller:
 
     @property
     def is_valid(self) -> bool:
-        return bool(self.site.tokens.active(self.token.hash)) and (not self.expires_at or self.expires_at > now_ms())
+        tokens, shown = self.site.tokens, self.shown
+        if shown and (shown.expires_at <= now_ms() or shown.id in tokens.signed_out):
+            return False
+        return bool(tokens.active(self.token.hash))
 
     def can(self, *roles: str) -> bool:
         return not self.roles.isdisjoint({*roles, "admin"})

@@ -19,6 +19,7 @@ from planbus_services.gateway.site import Site
 
 HEALTH, SIGN_IN, WEBHOOKS, EMBED = "/healthz", "/sign-in", "/v1/webhooks/", "/embed/"
 FOR_OTHER_SITES = (EMBED, "/v1/chat", "/v1/models")
+UPLOADS = ("/documents", "/import")
 BODY_BYTES, UPLOAD_BYTES, VISITOR_BYTES = 4 * MIB, 100 * MIB, 64 * KIB
 NO_SUCH_TOKEN = "this token is not one of this space's, or it has expired or been revoked"
 
@@ -81,7 +82,8 @@ class Gate:
             return webhooks.BODY_BYTES if path.startswith(WEBHOOKS) else VISITOR_BYTES
         caller = request.state.caller = await self._identify(request, path)
         (site.visitor_requests if caller.visitor else site.requests).spend(caller.id)
-        if caller.can("editor") and request.headers.get("content-type", "").startswith("multipart/"):
+        is_upload = path.endswith(UPLOADS) and request.headers.get("content-type", "").startswith("multipart/")
+        if is_upload and caller.can("editor"):
             return UPLOAD_BYTES
         return VISITOR_BYTES if caller.visitor else BODY_BYTES
 
@@ -103,9 +105,9 @@ class Gate:
 
 
 async def _holder(site: Site, found: Pass | None) -> Caller:
-    if found is None:
+    if found is None or found.id in site.tokens.signed_out:
         raise not_signed_in(NO_SUCH_TOKEN)
-    return Caller(site, await active_token(site, found.token_hash), found.visitor, found.expires_at)
+    return Caller(site, await active_token(site, found.token_hash), found)
 
 
 async def active_token(site: Site, token_hash: str) -> Token:

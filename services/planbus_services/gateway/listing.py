@@ -1,5 +1,6 @@
 """Lists of tasks, with what each reader may see of them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from planbus.audit.masking import Mask
@@ -11,26 +12,38 @@ from planbus.trail.searching import Filter, Place, page
 from planbus.trail.words import short_values, words_of
 
 COLUMNS = ("task_id", "task_type", "state", "conclusion", "confidence", "reason", "usage")
-MOST_LOOKS = 5
+MOST_PASSED, LATER_LOOK = 2000, 250
 
 
 def list_page(trail: Trail, wanted: Filter, after: Place | None, limit: int, reveal: bool) -> dict[str, Any]:
+    """Tasks that match only by a hidden value are passed over, and `next` does not betray them either."""
     found: list[tuple[Listed, str, Mask]] = []
-    for _ in range(MOST_LOOKS):
-        room = limit - len(found)
-        listed = page(trail, wanted, after, room + 1)
-        after = (listed[room - 1].accepted_at, listed[room - 1].uid) if len(listed) > room else None
-        openings = trail.openings([item.uid for item in listed[:room]])
-        for item in listed[:room]:
-            if first := openings.get(item.uid):
-                mask = Mask() if reveal else trail.mask_for(first)
-                if _is_seen_to_match(first, mask, wanted):
-                    found.append((item, _title(first, mask), mask))
-        if after is None or len(found) == limit:
+    size, looked = limit + 1, 0
+    while len(found) <= limit and looked - len(found) < MOST_PASSED:
+        listed = page(trail, wanted, after, size)
+        found += _seen(trail, listed, wanted, reveal)
+        if len(listed) < size:
+            after = None
             break
+        after, looked, size = _place(listed[-1]), looked + size, LATER_LOOK
+    if len(found) > limit:
+        found, after = found[:limit], _place(found[limit - 1][0])
     views = trail.views([item for item, *_ in found])
     rows = [_row(*shown, view) for shown, view in zip(found, views, strict=True)]
     return {"items": rows, "next": after and f"{after[0]}.{after[1]}"}
+
+
+def _place(item: Listed) -> Place:
+    return item.accepted_at, item.uid
+
+
+def _seen(trail: Trail, listed: list[Listed], wanted: Filter, reveal: bool) -> Iterator[tuple[Listed, str, Mask]]:
+    openings = trail.openings([item.uid for item in listed])
+    for item in listed:
+        if first := openings.get(item.uid):
+            mask = Mask() if reveal else trail.mask_for(first)
+            if _is_seen_to_match(first, mask, wanted):
+                yield item, _title(first, mask), mask
 
 
 def _is_seen_to_match(first: Submitted, mask: Mask, wanted: Filter) -> bool:

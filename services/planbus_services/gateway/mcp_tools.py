@@ -1,5 +1,6 @@
 """Each task type as an MCP tool. No session is kept, so any replica can answer any request."""
 
+import json
 import re
 from collections import Counter
 from importlib.metadata import version
@@ -79,6 +80,10 @@ class Exchange(Response):
 
     async def _answer(self, name: str, arguments: Json) -> tuple[str, Json]:
         caller = self._caller
+        try:
+            json.dumps(arguments, allow_nan=False)  # MCP's parser lets these in, and the bus would make them null
+        except ValueError:
+            raise HTTPException(422, "NaN and Infinity are not JSON; send a finite number, or null") from None
         if name == GET_TASK.name:
             task = await show_task(caller, str(arguments.get("task_id")))
             return wording.of_task(task), task

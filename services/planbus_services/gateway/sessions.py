@@ -51,6 +51,9 @@ async def sign_in(
 
 @router.post("/sign-out", include_in_schema=False)
 async def sign_out(caller: Anyone) -> Response:
+    if caller.shown and not caller.visitor:
+        async with promptly():
+            await caller.site.tokens.sign_out(caller.shown.id, caller.shown.expires_at)
     response = RedirectResponse("/", 303)
     response.delete_cookie(caller.site.passes.cookie)
     return response

@@ -17,6 +17,7 @@ from planbus.streams import FLUSH_SECONDS, read_stream
 from planbus.trail.reading import Trail
 from planbus_services.gateway.conversations import Said
 from planbus_services.gateway.site import Site
+from planbus_services.gateway.wording import labels_of
 
 OVER = ("answered", "failed")
 
@@ -34,7 +35,7 @@ class Seen:
     def turn(self) -> Json:
         said = self.said
         head = {"conversation": said.conversation, "task_id": said.task_id, "message": said.message}
-        blank = {"text": "", "citations": [], "cards": [], "confirm": None, "by_person": False}
+        blank: Json = {"text": "", "citations": [], "cards": [], "confirm": None, "by_person": False}
         return head | {"at": iso_time(said.at), "state": "working"} | blank | (self._of(self.view) if self.view else {})
 
     def _of(self, view: Json) -> Json:
@@ -61,10 +62,12 @@ class Seen:
         name, arguments = ticket["write"]["tool"], ticket["write"]["arguments"]
         tool = self.pack.tools[name]
         shown = self.mask.data({key: value for key, value in arguments.items() if key not in tool.bind})
+        labels = labels_of(tool, shown)
         about = {
             "tool": name,
             "description": translated(tool.description, self.said.message, self.pack),
-            "arguments": shown,
+            "arguments": {key: shown[key] for key in labels},
+            "labels": {key: translated(label, self.said.message, self.pack) for key, label in labels.items()},
         }
         return {"ticket_id": ticket["ticket_id"], "subject": ticket["subject"]} | about
 

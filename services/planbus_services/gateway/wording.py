@@ -1,7 +1,8 @@
-"""An answer as Markdown, for callers that can show only text."""
+"""An answer as Markdown, for callers that can show only text, and a write's arguments as people read them."""
 
 from typing import Any
 
+from planbus.core.pack import Tool
 from planbus.core.states import ENDED, SUCCEEDED
 from planbus.shapes import Json
 
@@ -29,6 +30,17 @@ def of_task(task: Json) -> str:
         return text
     evidence = "\n".join(f"- {line}" for line in task["evidence"])
     return "\n\n".join(filter(None, [task["conclusion"], task["reason"], evidence]))
+
+
+def labels_of(tool: Tool, arguments: Json) -> dict[str, str]:
+    """Each argument's title, in the schema's order. Those that the schema lacks come last."""
+    known = tool.parameters.get("properties") or {}
+
+    def label(name: str) -> str:
+        title = known[name].get("title") if isinstance(known.get(name), dict) else None
+        return title if isinstance(title, str) and title else name[:1].upper() + name[1:].replace("_", " ")
+
+    return {name: label(name) for name in [*known, *arguments] if name in arguments}
 
 
 def _table(card: Json) -> str:

@@ -13,6 +13,7 @@ from planbus_services.gateway.console.formats import FILTERS, link
 from planbus_services.gateway.console.plans import graph_nodes, plan_text, reach
 from planbus_services.gateway.console.reasons import reteller
 from planbus_services.gateway.console.texts import GATEWAY, language_of, translator
+from planbus_services.gateway.wording import labels_of
 
 
 @cache
@@ -22,7 +23,7 @@ def environment(language: str) -> Environment:
     pages = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pages.filters.update(FILTERS, retold=reteller(language))
     pages.globals.update(t=translator(language), language=language, link=link)
-    pages.globals.update(graph_nodes=graph_nodes, plan_text=plan_text, reach=reach)
+    pages.globals.update(graph_nodes=graph_nodes, plan_text=plan_text, reach=reach, labels_of=labels_of)
     pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     return pages
 

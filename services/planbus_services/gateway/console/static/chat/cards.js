@@ -84,8 +84,8 @@ export function card(given, visit) {
 }
 
 /** The arguments are shown whole: they are what the visitor agrees to. */
-export function confirmation({ tool, description, arguments: given }, t, answer) {
-  const pairs = Object.entries(given ?? {}).map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+export function confirmation({ tool, description, arguments: given, labels }, t, answer) {
+  const pairs = Object.entries(given ?? {}).map(([name, value]) => [labels[name], typeof value === "string" ? value : JSON.stringify(value)]);
   const button = (label, allow) => h("button", { type: "button", class: allow && "primary", onclick: ({ target }) => answer(target.parentNode, allow) }, label);
   return h(
     "section",
