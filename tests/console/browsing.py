@@ -6,6 +6,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 40_000
@@ -13,13 +14,14 @@ DESKTOP = {"viewport": {"width": 1360, "height": 860}}
 PHONE = {"viewport": {"width": 375, "height": 720}, "is_mobile": True, "has_touch": True}
 
 
-@contextmanager
-def chromium():
+@pytest.fixture(scope="module")
+def browser():
+    """A folder's conftest imports it."""
     path = shutil.which("chromium")
     assert path, "these tests need chromium on the PATH"
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
-        yield browser
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as launched:
+        yield launched
 
 
 @contextmanager

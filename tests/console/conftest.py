@@ -1,6 +1,7 @@
 import pytest
 
-from tests.console.browsing import chromium, visit
+from tests.console.browsing import browser as browser
+from tests.console.browsing import visit
 from tests.console.shop import open_shop
 
 
@@ -8,12 +9,6 @@ from tests.console.shop import open_shop
 def shop(tmp_path_factory):
     with open_shop(tmp_path_factory.mktemp("shop")) as served:
         yield served
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,8 @@ import pytest
 
 from planbus.pack.loading import load_pack
 from planbus.testing import ModelServer
-from tests.console.browsing import chromium, visit
+from tests.console.browsing import browser as browser
+from tests.console.browsing import visit
 from tests.designer.support import SECRETS, answer, shop_server, write_pack
 from tests.gateway.support import gateway_thread
 
@@ -18,12 +19,6 @@ def served(tmp_path_factory):
             served.shop, served.models, served.file = shop, models, folder / "shop/pack.yaml"
             served.editor = served.call(served.token("editor", name="Mei"))
             yield served
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
