@@ -137,6 +137,9 @@ the first half of March | 03-01 03-15
 上个月的今天 | 02-11
 a year ago today | 2025-03-11
 this day last year | 2025-03-11
+Monday 2 weeks ago | 02-23
+两年前的3月 | 2024-03-01 2024-03-31
+2 quarters ago | 2025-07-01 2025-09-30
 近一年半 | 2024-09-11 03-10
 from March 1 to 3 days ago | 03-01 03-08
 the cost of each last week | 03-02 03-08
@@ -151,7 +154,7 @@ NO_DATES = [
     "Q2 FY24", "2023财年第一季度", "农历八月十五", "去年春节", "summer 2025", "every Monday", "每年3月",
     "1.5 years ago", "2-3 days ago", "half a year ago", "1,000 days ago", "2 years and 3 months ago", "两三天前",
     "一年零三个月前", "3 days before Christmas", "12月5日的前一天", "the second to last day of May",
-    "2025年2月30日到3月5日",
+    "2025年2月30日到3月5日", "国庆节前3天", "a week from Friday",
 ]  # fmt: skip
 
 
@@ -189,6 +192,7 @@ def test_each_date_in_a_text_is_found_with_its_words_as_written():
         ("上周一和周三", "03-02 03-04"),
         ("Q1 vs Q1 2025", "01-01 2025-01-01"),
         ("compare last week to this week", "03-02 03-09"),
+        ("compare March 1 to March 5 with yesterday", "03-01 03-10"),
     ],
 )
 def test_a_list_says_its_year_month_or_week_once(text, starts):

@@ -89,9 +89,9 @@ def _day_of_week(match: Match) -> int:
     return 7 if match["weekday"] in "日天" else number(match["weekday"])
 
 
-def _away(match: Match, calendar: Calendar) -> list[Piece]:
+def _distance(match: Match) -> tuple[Unit, int]:
     unit, count = _length(match)
-    return [calendar.away(unit, -count if match[0].endswith("前") else count)]
+    return unit, -count if match[0].endswith("前") else count
 
 
 def _weekday(match: Match, _: Calendar) -> list[Piece]:
@@ -141,7 +141,11 @@ CHINESE = [
     ),
     Rule(rf"(?:头|最后){_LENGTH}", _edge, weak=True),
     Rule(rf"(?!{NUMERAL}{{1,5}}月|{NUMERAL}{{1,5}}日以来|\d\d年以来){_LENGTH}以?来", _rolling),
-    Rule(rf"(?!{NUMERAL}{{1,5}}[月日]){_LENGTH}[以之]?[前后]", _away),
+    Rule(
+        rf"(?!{NUMERAL}{{1,5}}[月日]){_LENGTH}[以之]?[前后]",
+        lambda m, c: [c.away(*_distance(m))],
+        joined=lambda m, c: [c.relative(*_distance(m))],
+    ),
     Rule(rf"(?<!{NUMERAL})([12一二][\d零〇一二三四五六七八九]{{3}}) ?年度?", lambda m, c: [c.short_year(number(m[1]))]),
     Rule(
         rf"(?<!{NUMERAL})([\d零〇一二三四五六七八九]{{2}})年度?", lambda m, c: [c.short_year(number(m[1]))], weak=True

@@ -87,6 +87,10 @@ def _from_day(match: Match, calendar: Calendar) -> list[Piece]:
     return [calendar.away(Unit.DAY, _DAYS.get(match["day"], 0) + (-count if match["way"] == "before" else count))]
 
 
+def _distance(match: Match) -> tuple[Unit, int]:
+    return _unit(match), _number(match["n"]) * (-1 if match["back"] else 1)
+
+
 def _last_part(match: Match, _: Calendar) -> list[Piece]:
     return [Slot(_unit(match), -1, _number(match.groupdict().get("n") or "a"))] if match["shift"] == "last" else []
 
@@ -145,7 +149,8 @@ ENGLISH = [
     Rule(rf"\b{_SHIFT} fortnight\b", lambda m, c: [c.rolling(Unit.WEEK, 2 * (_shift(m) or -1))]),
     Rule(
         rf"\b{COUNT} ?{_UNIT}s? (?:(?P<back>ago(?: today)?|back|earlier)|later|from now)\b",
-        lambda m, c: [c.away(_unit(m), _number(m["n"]) * (-1 if m["back"] else 1))],
+        lambda m, c: [c.away(*_distance(m))],
+        joined=lambda m, c: [c.relative(*_distance(m))],
     ),
     Rule(rf"\b(?:this day|today) (?P<shift>last|next) {_UNIT}\b", lambda m, c: [c.away(_unit(m), _shift(m))]),
     Rule(

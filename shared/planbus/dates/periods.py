@@ -92,7 +92,9 @@ class Calendar:
         return Anchor(unit, self.around(shift(self.today, unit, count), unit))
 
     def away(self, unit: Unit, count: int) -> Anchor:
-        """The day that is "three months ago", or "in two weeks"."""
+        """The day that is "three months ago", or "in two weeks". Quarters are counted whole."""
+        if unit is Unit.QUARTER:
+            return self.relative(unit, count)
         day = shift(self.today, unit, count)
         return Anchor(Unit.DAY, (day, day))
 

@@ -38,6 +38,7 @@ _YEAR_AFTER = re.compile(rf",? ({YEAR}){END}")
 _DAYS_BEFORE = re.compile(rf"{START}(\d\d?) ?{_UP_TO} ?(\d\d?) (?:of |in )?$")
 _SAME_PERIOD = re.compile(r"\b(?:same (?:period|time|day|week|month|quarter) (?:of |in )?$|(?<!at )this time $)")
 _COMPARE = re.compile(r"\bcompar(?:e|ing)\b")
+_WITH = re.compile(r" (?:with|to|and|against|vs|versus)\b")
 _LIST = re.compile(r" *(?:,? ?(?:and|or)|vs\.?|versus|to|[,、&和与及或跟]|以及|对?比) *")
 _LOOK = 30
 
@@ -61,7 +62,7 @@ class Phrase:
 
 @cache
 def _compiled(*, chinese: bool) -> list[tuple[re.Pattern[str], Rule]]:
-    rules = DIGITS + ENGLISH + HOLIDAYS + (CHINESE if chinese else []) + UNREAD
+    rules = UNREAD + DIGITS + ENGLISH + HOLIDAYS + (CHINESE if chinese else [])
     return [(re.compile(rule.pattern, re.ASCII), rule) for rule in rules]
 
 
@@ -166,7 +167,8 @@ def _is_range(text: str, first: Phrase, last: Phrase, lead: re.Match[str] | None
     link = _TO.fullmatch(text, first.end, last.start)
     if not link or (link["and"] and not (lead and lead["between"]) and not _BETWEEN.match(text, last.end)):
         return False
-    if not lead and link[0] == " to " and _COMPARE.search(text, max(first.start - _LOOK, 0), first.start):
+    compares = _COMPARE.search(text, max(first.start - _LOOK, 0), first.start) and not _WITH.match(text, last.end)
+    if compares and not lead and link[0] == " to ":
         return False
     return not (first.weak and last.weak) or lead is not None or first.smallest.unit is Unit.YEAR
 

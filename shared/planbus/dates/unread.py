@@ -25,7 +25,8 @@ _PATTERNS = [
     rf"\b{_COUNT} {_UNITS}(?: and)? {_COUNT}{_AWAY}",
     rf"(?<!{NUMERAL}){NUMERAL}{{1,2}}(?:[千万.或到至~-]|年[零又]?|个月[零又]?){_LENGTH}[以之]?[前后]",
     # Counting from another date.
-    rf"\b(?:the|{_COUNT}) {_UNITS} (?:before|after|prior to|ago yesterday)(?! last\b(?! \w+day))\b",
+    rf"\b(?:the|{_COUNT}) {_UNITS} "
+    r"(?:before|after|prior to|ago (?:yesterday|last(?= \w+day))|from(?= (?!to)\w+day))(?! last\b(?! \w+day))\b",
     rf"(?<=[日号节])的?[之以]?[前后]的?{_LENGTH}",
     r"\b(?:the )?(?:second|third|2nd|3rd|next)[ -](?:to[ -])?last (?:week|month|\w*day)(?= of )",
     rf"倒数第{_N}个?[天周月]",
