@@ -13,6 +13,7 @@ from planbus.testing import ModelServer
 from planbus_packs.code_review import diffs
 from planbus_packs.code_review.comments import plain
 from planbus_packs.code_review.redaction import redact
+from planbus_packs.code_review.rules import match_rules
 from planbus_packs.code_review.sifting import MOST_COMMENTS, sift
 from tests.packs.forges import added
 from tests.support.commands import planbus
@@ -106,6 +107,11 @@ def test_spaces_after_a_name_are_not_part_of_it():
     assert file["path"] == "x.py"
 
 
+def test_a_query_that_is_not_sql_is_no_injection():
+    file = {"path": "a.js", "diff": "+1 document.querySelector(`[id=${id}]`)\n+2 db.query(`select 1 where a = ${id}`)"}
+    assert [finding["line"] for finding in match_rules(file)] == [2]
+
+
 def test_the_command_reads_a_pipe_and_needs_no_model_for_the_rules():
     done = planbus("review", "--rules-only", "--check", stdin=added("a.py", "x = 1").raw())
     assert done.stdout == "No findings.\n"
@@ -118,6 +124,8 @@ def test_the_command_reads_a_pipe_and_needs_no_model_for_the_rules():
         ("a.py", "connect(host, password='{}')"),
         ("a.py", 'os.environ.get("API_KEY", "{}")'),
         ("a.py", 'url = "postgres://shop:{}@db/shop"'),
+        ("a.py", 'requests.get(url, auth=("admin", "{}"))'),
+        ("a.py", '密码 = "{}"'),
         ("a.go", "var clientSecret string = `{}`"),
         ("a.java", 'config.setPassword("{}");'),
         ("a.js", 'fetch("https://example.com/?access_token={}&page=2")'),

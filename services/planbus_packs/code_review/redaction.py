@@ -21,7 +21,10 @@ _TOKEN = re.compile(
     | hooks\.slack\.com/services/[\w/]{20,} )""",
     re.VERBOSE,
 )
-_WORDS = r"pass(?:word|wd|phrase|\b)|pwd|secret|token|credential|(?:api|access|private|signing|account|auth)[_.-]?key"
+_WORDS = (
+    r"pass(?:word|wd|phrase|\b)|pwd|secret|token|credential|(?:api|access|private|signing|account|auth)[_.-]?key"
+    r"|密[码钥]|口令"
+)
 _NAME = rf"(?:{_WORDS})[\w.-]{{0,30}}"
 _QUOTED = r"""(?P<quote>["'`])(?P<value>(?:\\.|(?!(?P=quote)).){4,})(?P=quote)"""
 _BY_PLACE = [
@@ -33,6 +36,7 @@ _BY_PLACE = [
         rf"""(?:[?&;]|--)[\w-]{{0,30}}(?:{_WORDS})=(?P<value>[^\s&;"'{{$]{{4,}})""",
         rf"""(?=(?-i:[A-Z]{{2}})){_NAME}=(?P<value>[^\s"'=]{{4,}})""",
         r"""\s(?:-u|--user)[ =]["']?[^\s:]+:(?P<value>[^\s"']{4,})""",
+        rf"""(?:auth ?= ?|BasicAuth|\blogin)\([^,()]{{1,80}}, ?{_QUOTED}""",
         r"://[^\s/:@]*:(?P<value>[^\s/]{3,})@",
         r"\b(?:Bearer|Basic) (?P<value>(?=[a-z]*[\d=_.-])[\w.~+/=-]{8,})",
         r"(?P<value>\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",

@@ -22,7 +22,8 @@ RULES = [
     Rule("logic", "high", "", r"^(?:<{7}|>{7}) \S", "A merge conflict marker was left in."),
     Rule(
         "security", "high", CODE,
-        r"""(?:execute|query)\w*\(\s*(?:f"[^"]*= ?'?\{|"[^"]*= ?'?" ?\+ ?\w|"[^"]*= ?'?%s[^"]*" %|`[^`]*= ?'?\$\{)""",
+        r"(?:execute|query)\w*\(\s*(?=f?.\s*(?i:select|insert|update|delete|with|replace)\s)"
+        r"""(?:f"[^"]*= ?'?\{|"[^"]*= ?'?" ?\+ ?\w|"[^"]*= ?'?%s[^"]*" %|`[^`]*= ?'?\$\{)""",
         "A value is pasted into SQL, which allows injection. Pass it as a parameter.",
     ),
     Rule(
