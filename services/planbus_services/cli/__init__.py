@@ -93,9 +93,11 @@ def _options(
 
 def main() -> None:
     logging.basicConfig(format="planbus: %(message)s")
+    if debug := os.environ.get("PLANBUS_DEBUG"):
+        logging.getLogger("planbus").setLevel(logging.INFO)
     # These log each retry as an error. planbus says itself what it waits for.
     for noisy in ("aiokafka", "asyncio"):
-        logging.getLogger(noisy).setLevel(logging.CRITICAL if not os.environ.get("PLANBUS_DEBUG") else logging.INFO)
+        logging.getLogger(noisy).setLevel(logging.INFO if debug else logging.CRITICAL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that cannot show a task's text
     status: object = 1
