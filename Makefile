@@ -12,7 +12,7 @@ demo: .venv/ready ## Decide the sample disputes, with no server, model or key
 
 test: .venv/ready servers ## Run the tests, on real Kafka, Redis, PostgreSQL and Chromium
 	scripts/install-browser
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile --no-loadscope-reorder
 
 test-model: .venv/ready ## Run the model-planned dispute on a real model, under llama.cpp
 	scripts/test-model

@@ -58,7 +58,9 @@ class Backend:
 
         return self._tool(function, run, KEY)
 
-    def _tool(self, function: Callable[..., Any], run: Callable[..., Any], *more: inspect.Parameter) -> Any:
+    def _tool(
+        self, function: Callable[..., Any], run: Callable[..., Any], *more: inspect.Parameter
+    ) -> Callable[..., Any]:
         def call(folder: Path, arguments: dict[str, Any]) -> Any:
             try:
                 with closing(self._connect(folder)) as db:

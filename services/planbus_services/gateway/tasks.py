@@ -72,7 +72,8 @@ async def show_task(caller: Reader, task_id: str, reveal: Reveal = False) -> dic
         listed, mask = await find(caller, task_id, reveal)
     except QueuedError as queued:
         return queued.view
-    return await asyncio.to_thread(lambda: mask.over(next(caller.trail.views([listed]))))
+    view: dict[str, Any] = await asyncio.to_thread(lambda: mask.over(next(caller.trail.views([listed]))))
+    return view
 
 
 @router.get("/tasks/{task_id:text}/detail")
