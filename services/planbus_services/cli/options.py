@@ -65,5 +65,8 @@ def complete(work: Coroutine[Any, Any, T]) -> T:
     from planbus.outages import patience
     from planbus_services.hosting import run_loop
 
-    patience.set(PATIENCE_SECONDS)
-    return run_loop(work)
+    before = patience.set(PATIENCE_SECONDS)
+    try:
+        return run_loop(work)
+    finally:
+        patience.reset(before)
