@@ -2,6 +2,8 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
+# Otherwise each of the many processes that a test starts would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 .PHONY: help demo test test-model lint simulate chaos bench quality pins servers stack check-deploy
 
 help:

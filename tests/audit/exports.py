@@ -1,30 +1,16 @@
 """Making exports, judging them, and altering them as someone would who knows the format."""
 
-import json
 from hashlib import sha256
-
-from typer.testing import CliRunner
 
 from planbus.audit.findings import Problem
 from planbus.audit.replaying import Replay
 from planbus.audit.verifying import Verifier
 from planbus.core.codec import decode, encode
 from planbus.signing import Signer
-from planbus_services.cli import app
 from tests.audit.scenario import KEY
+from tests.support.inline import cli
 
 SIGNER = Signer(KEY)
-
-
-def cli(*arguments, status=0, env=None):
-    """The command line in this process, which spares each call a second of imports. Refusals are raised."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
-
-
-def cli_json(*arguments, **options):
-    return [json.loads(line) for line in cli(*arguments, "--json", **options).stdout_bytes.splitlines()]
 
 
 def export(*arguments, env=None):

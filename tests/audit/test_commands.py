@@ -13,9 +13,10 @@ from planbus.core.views import iso_time
 from planbus.errors import PlanbusError
 from planbus.settings import Settings
 from planbus.space import open_space
-from tests.audit.exports import SIGNER, cli, cli_json, export, problems, records, save, verdict
+from tests.audit.exports import SIGNER, export, problems, records, save, verdict
 from tests.audit.scenario import CARD
 from tests.support.commands import planbus
+from tests.support.inline import cli, cli_json
 
 
 def task_ids(lines):

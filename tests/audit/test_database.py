@@ -18,9 +18,10 @@ from planbus.trail import migrations
 from planbus.trail.database import make_engine, migrate
 from planbus.trail.schema import HEAD, metadata
 from planbus.trail.writing import decode_heading, store_records
-from tests.audit.exports import cli_json, differences, export, problems
+from tests.audit.exports import differences, export, problems
 from tests.audit.scenario import KEY
 from tests.support.cluster import cluster
+from tests.support.inline import cli_json
 from tests.support.packs import one_agent, task, write_pack
 
 

@@ -15,8 +15,9 @@ from planbus.settings import Settings
 from planbus.space import open_space
 from planbus_services.orchestrator.partition import Partition
 from tests.audit import scenario
-from tests.audit.exports import cli, cli_json, differences, export, problems, records
+from tests.audit.exports import differences, export, problems, records
 from tests.audit.freeze import FROZEN
+from tests.support.inline import cli, cli_json
 from tests.support.packs import task, write_pack
 
 

@@ -12,9 +12,9 @@ from planbus.core.codec import encode
 from planbus.core.limits import clip
 from planbus.core.pack import Pack
 from tests.audit import scenario
-from tests.audit.exports import cli
 from tests.audit.scenario import CARD
 from tests.support.commands import planbus, write_lines
+from tests.support.inline import cli
 from tests.support.packs import task, write_pack
 
 VIEWS = [

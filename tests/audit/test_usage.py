@@ -4,8 +4,9 @@ import io
 import pytest
 
 from planbus.audit.usage import Run, Tally
-from tests.audit.exports import cli, cli_json, records
+from tests.audit.exports import records
 from tests.audit.scenario import FORMULA
+from tests.support.inline import cli, cli_json
 
 
 @pytest.fixture(scope="module")

@@ -1,35 +1,21 @@
 """What every bundled pack promises."""
 
-import json
 import re
-from contextvars import copy_context
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
-from typer.testing import CliRunner
 
 from planbus.errors import PlanbusError
 from planbus.pack.loading import load_pack
 from planbus_packs import bundled
-from planbus_services.cli import app
 from tests.packs.harness import samples
 from tests.support.commands import planbus
+from tests.support.inline import cli, cli_json
 
 DOCS = Path(__file__).parents[2] / "docs"
-EXTRAS = {"lancedb", "sentence_transformers", "psycopg", "confluent_kafka", "python_calamine", "pypdf", "docx"}
+EXTRAS = {"boto3", "sentence_transformers", "psycopg", "confluent_kafka", "python_calamine", "pypdf", "docx"}
 each_pack = pytest.mark.parametrize("name", bundled())
-
-
-def command(*arguments):
-    """In this process, which spares each call the imports."""
-    done = copy_context().run(CliRunner().invoke, app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
-
-
-def command_json(*arguments):
-    return [json.loads(line) for line in command(*arguments, "--json").splitlines()]
 
 
 def pack_of(name):
@@ -37,7 +23,7 @@ def pack_of(name):
 
 
 def test_the_list_names_every_pack():
-    listed = command_json("demo", "--list")
+    listed = cli_json("demo", "--list")
     assert [row["name"] for row in listed] == list(bundled())
     assert all(row["description"] for row in listed)
 
@@ -50,20 +36,20 @@ def test_the_packs_can_share_a_space():
 @pytest.mark.parametrize("arguments", [("demo", "nothing"), ("init", "unmade", "--from", "nothing")])
 def test_an_unknown_name_gets_the_choices(arguments):
     with pytest.raises(PlanbusError, match=r"no bundled pack 'nothing'; choose from: .*code_review"):
-        command(*arguments)
+        cli(*arguments)
 
 
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "pack.yaml").write_text("mine")
     with pytest.raises(PlanbusError, match=r"would overwrite pack\.yaml"):
-        command("init", tmp_path, "--from", "code-review")
+        cli("init", tmp_path, "--from", "code-review")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
 def test_a_demo_with_a_model_names_the_missing_variable(monkeypatch):
     monkeypatch.delenv("STRONG_MODEL", raising=False)
     with pytest.raises(PlanbusError, match="set STRONG_MODEL"):
-        command("demo", "code_review", "--with-model")
+        cli("demo", "code_review", "--with-model")
 
 
 @each_pack
@@ -97,9 +83,9 @@ def test_a_demo_needs_no_extra_and_says_what_ran(name):
 @each_pack
 def test_a_copy_checks_clean_and_runs_its_samples(name, tmp_path):
     copy = tmp_path / "my copy"
-    command("init", copy, "--from", name)
-    assert command_json("check", copy) == [{"pack": name, "valid": True, "problems": [], "warnings": []}]
-    tasks = command_json("run", copy, copy / "samples.jsonl", "--data", tmp_path / "data")
+    cli("init", copy, "--from", name)
+    assert cli_json("check", copy) == [{"pack": name, "valid": True, "problems": [], "warnings": []}]
+    tasks = cli_json("run", copy, copy / "samples.jsonl", "--data", tmp_path / "data")
     states = [task["state"] for task in tasks]
     assert len(tasks) == len(samples(name))
     assert set(states) <= {"SUCCEEDED", "WAITING_APPROVAL"}
@@ -109,4 +95,4 @@ def test_a_copy_checks_clean_and_runs_its_samples(name, tmp_path):
 
 @each_pack
 def test_a_pack_passes_its_regression_set(name):
-    command("eval", bundled()[name], bundled()[name] / "cases.jsonl", "--min-accuracy", 1)
+    cli("eval", bundled()[name], bundled()[name] / "cases.jsonl", "--min-accuracy", 1)
