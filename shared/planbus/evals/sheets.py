@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ _RESPELT = {
         re.IGNORECASE,
     ),
 }
+_ERROR_CELL = re.compile(rb'<c r="(\w+)"[^>]* t="e"')
 _LEFT_ALONE = re.compile(rf"(?!(?:true|false|null|{_MONTH}[\d ,./-]+)\Z)[^\W\d_][^\x00-\x1f]*(?<!\s)", re.IGNORECASE)
 
 
@@ -40,7 +42,17 @@ def read_sheet(path: Path, knows: Callable[[str], bool]) -> tuple[list[str], lis
             if (score := sum(map(knows, names))) > best[0]:
                 best = score, names, rows[index + 1 :]
     refuse_broken(best[2])
+    _refuse_formula_errors(path)
     return best[1:] if best[0] else None
+
+
+def _refuse_formula_errors(path: Path) -> None:
+    """The workbook reader gives such a cell as empty, which would silently drop a case's field."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as book:
+            for name in book.namelist():
+                if name.startswith("xl/worksheets/") and (cell := _ERROR_CELL.search(book.read(name))):
+                    raise PlanbusError(f"{path}: cell {cell[1].decode()} holds a formula's error; write its value")
 
 
 def cell_text(cell: Any) -> str:

@@ -18,8 +18,8 @@ from planbus.knowledge.words import telling
 QUERY_CHARS = 4000
 KEYWORD_SHARE = 0.45
 SUMMARY_SHARE = 0.5
-KEYWORD_FLOOR, VECTOR_FLOOR, RERANKED_FLOOR = 0.1, 0.15, 0.0001
-"""A cross-encoder's scores crowd toward 0 and 1: it gives a weak match 0.001, and an unrelated text less."""
+KEYWORD_FLOOR, VECTOR_FLOOR, RERANKED_FLOOR = 0.1, 0.15, 0.00003
+"""A cross-encoder's scores crowd toward 0 and 1: it can give a paraphrase 0.00005, and an unrelated text 0.00002."""
 THREAD_FROM = 5000
 """With this many chunks, scoring them would hold up the event loop."""
 
