@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from planbus.errors import PlanbusError
+from planbus.extras import extra
 from planbus_services.cli.options import AsJson, complete, open_pack
 from planbus_services.cli.output import complain, print_json, print_table
 
@@ -27,10 +28,8 @@ def accounts(
     wanted = rights.accounts(settings.space, [open_pack(path, with_code=False).pack for path in packs])
     logins = write_accounts(out, settings.space, list(wanted))
     if apply:
-        try:
+        with extra("admin", "--apply"):
             from planbus.accounts.applying import apply_to_kafka, apply_to_redis
-        except ModuleNotFoundError:
-            raise PlanbusError('--apply needs an extra: pip install ".[admin]"') from None
         apply_to_kafka(settings, logins)
         if not complete(apply_to_redis(settings, logins)):
             complain(f"Redis has no aclfile, and will forget its users when it restarts; give it {out / 'redis.acl'}")

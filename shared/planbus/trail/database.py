@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_u
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 
 from planbus.errors import PlanbusError
+from planbus.extras import extra
 from planbus.trail.schema import HEAD
 
 OUTAGES = (OperationalError, InterfaceError)
@@ -15,12 +16,11 @@ OUTAGES = (OperationalError, InterfaceError)
 def make_engine(address: str) -> Engine:
     try:
         url = make_url(address if "://" in address else f"sqlite:///{address}")
-        if url.drivername in ("postgres", "postgresql"):
-            return create_engine(url.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 5})
-    except ModuleNotFoundError:
-        raise PlanbusError('PostgreSQL needs an extra: in the planbus folder, run pip install ".[postgres]"') from None
     except ArgumentError:
         url = make_url("unknown://")
+    if url.drivername in ("postgres", "postgresql"):
+        with extra("postgres", "PostgreSQL"):
+            return create_engine(url.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 5})
     if url.drivername != "sqlite":
         raise PlanbusError("PLANBUS_DATABASE must be a postgresql:// or sqlite:/// URL")
     Path(url.database or "").parent.mkdir(parents=True, exist_ok=True)
