@@ -243,4 +243,9 @@ def test_a_model_is_told_every_phrase_that_it_would_have_to_work_out():
     for line in MEANINGS.strip().splitlines():
         text = line.partition(" | ")[0]
         if not any(character.isdigit() for character in text):
-            assert dates_in([text], TODAY, Dates()), text
+            assert dates_in([text], [], TODAY, Dates()), text
+
+
+def test_data_is_read_only_where_it_speaks_from_the_present():
+    data = ["Scanned on Friday.", "It broke yesterday.", "上周的报表", 5]
+    assert list(dates_in([], data, TODAY, Dates())) == ["yesterday", "上周"]

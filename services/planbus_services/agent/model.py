@@ -43,7 +43,8 @@ async def run_model(work: Work) -> Result:
         str(agent.model or pack.default_model),
         prompts.system_prompt(work, cites=passages is not None),
         request,
-        texts=[command.objective, command.item, *command.data.values()],
+        asked=dict.fromkeys([command.objective, work.query]),
+        data=[command.item, *command.data.values()],
         earlier=prompts.as_messages(turns or []),
         prompt=pieces(agent.user_prompt, work.scope) if agent.user_prompt else None,
     )

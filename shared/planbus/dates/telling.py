@@ -17,6 +17,8 @@ _HINT = re.compile(
     r"|[天日周週月年季号號期拜晚节旦庆双五夜]|\d[dw]\b"
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|q\d)|\d/\d"
 )
+_RELATIVE_WORDS = "last next this past previous recent coming ago yesterday today tomorrow tonight since".split()  # noqa: SIM905
+_RELATIVE_CHARACTERS = re.compile("[今昨明前后後上下本这這近去过過]")
 
 
 def _written(period: Period) -> str:
@@ -38,12 +40,21 @@ def usual_ranges(today: date, settings: Dates) -> str:
     return f"Today is {_WEEKDAYS[today.weekday()]} {today} ({settings.time_zone}); yesterday {yesterday}, {listed}."
 
 
-def dates_in(texts: Iterable[object], today: date, settings: Dates) -> dict[str, str]:
-    """What the phrases in some texts mean."""
+def _is_relative(text: str) -> bool:
+    if any(map(text.__contains__, _RELATIVE_WORDS)):
+        return True
+    return not text.isascii() and bool(_RELATIVE_CHARACTERS.search(text))
+
+
+def dates_in(asked: Iterable[str], data: Iterable[object], today: date, settings: Dates) -> dict[str, str]:
+    """What the phrases in a request mean. A value of its data is read only if it speaks from the present, since a
+    record's bare "Friday" need not be this week's.
+    """
     found: dict[str, str] = {}
-    for text in texts:
-        if isinstance(text, str) and len(text) <= LONGEST_TEXT and _HINT.search(text.lower()):
-            found |= _resolved(text, today, settings)
+    for hints, texts in (_HINT.search, asked), (_is_relative, data):
+        for text in texts:
+            if isinstance(text, str) and len(text) <= LONGEST_TEXT and hints(text.lower()):
+                found |= _resolved(text, today, settings)
     return dict(list(found.items())[:MOST_DATES])
 
 

@@ -36,11 +36,12 @@ def _written(request: Json, prompt: list[Any] | None) -> str:
 
 
 class Chat:
-    """`request` goes to the model as JSON, followed by the pieces of a `prompt`. The dates in `texts` are resolved."""
+    """`request` goes to the model as JSON, then the pieces of a `prompt`. Dates in `asked` and `data` are resolved."""
 
     def __init__(
         self, run: Run, model: str, system: str, request: Json, *,
-        texts: Iterable[object] = (), earlier: Iterable[Json] = (), prompt: list[Any] | None = None,
+        asked: Iterable[str] = (), data: Iterable[object] = (), earlier: Iterable[Json] = (),
+        prompt: list[Any] | None = None,
     ) -> None:  # fmt: skip
         self.run = run
         self.stream: TokenStream | None = None
@@ -54,7 +55,7 @@ class Chat:
         if (calendar := run.pack.dates).tell_models:
             today = local_time(run.command.at, calendar).date()
             system = f"{system}\n{usual_ranges(today, calendar)}"
-            if dates := dates_in(texts, today, calendar):
+            if dates := dates_in(asked, data, today, calendar):
                 request = request | {"dates": dates}
         self.add({"role": "system", "content": system})
         for message in earlier:

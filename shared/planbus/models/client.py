@@ -19,6 +19,9 @@ from planbus.streams import TokenStream
 from planbus.telemetry.context import trace_headers
 from planbus.web import error_for
 
+IDLE_SECONDS = 30
+"""How long a connection is kept. With the usual 5, each burst of commands would open its own."""
+
 _decode = msgspec.json.Decoder(Completion).decode
 
 
@@ -32,7 +35,7 @@ class Endpoint:
                 f"no model is configured: set {model.api_key_env}, or OPENAI_BASE_URL for another server"
             )
         # The machine is the one layer that retries, the run keeps the time, and the gate limits concurrency.
-        unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0)
+        unlimited = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=0, keepalive_expiry=IDLE_SECONDS)
         transport = openai.DefaultAioHttpClient(limits=unlimited)
         client = openai.AsyncOpenAI(
             api_key=key or "none", base_url=base_url, max_retries=0, timeout=None, http_client=transport
