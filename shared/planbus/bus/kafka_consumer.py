@@ -26,6 +26,7 @@ log = logging.getLogger("planbus")
 class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, connection: dict[str, Any], settings: Settings, topic: str, group: str) -> None:
         self._connection, self._settings, self._topic, self._group = connection, settings, topic, group
+        self._rejoining = False
 
     async def join(self) -> None:
         settings = self._settings
@@ -51,11 +52,13 @@ class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignor
         self._consumer: Any = subscriber.consumer
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
-        """Nothing to do: most partitions come straight back, and running work goes on."""
+        """Most partitions come straight back, so running work goes on."""
+        self._rejoining = True
 
     def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self.assigned = frozenset(tp.partition for tp in assigned)
         self.generation += 1
+        self._rejoining = False
 
     async def fetch(self, timeout: float, most: int) -> dict[int, list[Record]]:
         consumer = self._consumer
@@ -82,6 +85,10 @@ class KafkaSubscription(Subscription, ConsumerRebalanceListener):  # type: ignor
             self._consumer.seek(tp, offset)
 
     async def commit(self, offsets: Offsets) -> bool:
+        # Its refusal would arrive just after the join, and aiokafka would then forget the new generation and join
+        # again. With a commit always owed, that never ends.
+        if self._rejoining:
+            return False
         mine = {TopicPartition(self._topic, p): offset for p, offset in offsets.items() if p in self.assigned}
         try:
             async with asyncio.timeout(5):
