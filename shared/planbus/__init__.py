@@ -2,7 +2,7 @@
 
 from planbus.backend import Backend
 from planbus.core.plans import ExecutionPlan, Result, SubTask
-from planbus.errors import DependencyError, PlanbusError, ToolError
+from planbus.errors import DependencyError, NoEmbedderError, PlanbusError, ToolError
 from planbus.knowledge.hits import Hit
 from planbus.step import Step
 
@@ -11,6 +11,7 @@ __all__ = [
     "DependencyError",
     "ExecutionPlan",
     "Hit",
+    "NoEmbedderError",
     "PlanbusError",
     "Result",
     "Step",

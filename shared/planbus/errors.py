@@ -5,6 +5,10 @@ class PlanbusError(Exception):
     """Something that the user must put right. Trying again would not help."""
 
 
+class NoEmbedderError(PlanbusError):
+    """A search by vectors was asked of a base that has none."""
+
+
 class ToolError(Exception):
     """A tool said no, and nothing happened. A model is shown the message, and can try something else.
 

@@ -117,14 +117,23 @@ def hit(label, score):
     ],
 )
 def test_a_vote_is_sure_only_where_close_tickets_agree(hits, winner, is_sure):
-    voted = routing.vote(hits)
-    assert (voted.conclusion, voted.confidence >= 0.67) == (winner, is_sure)
+    voted = routing.vote({"keyword": hits})
+    assert (voted.conclusion, voted.confidence >= 0.7) == (winner, is_sure)
 
 
-@pytest.mark.parametrize(("accuracy", "routed", "chosen"), [(0.8, 0.6, "0.41"), (1, 0.9, "0.41"), (1, 0.5, "0.61")])
-def test_the_threshold_is_midway_and_accuracy_comes_first(accuracy, routed, chosen):
+@pytest.mark.parametrize(("accuracy", "routed", "chosen"), [(0.8, 0.6, "0.6"), (0.8, 0.65, "0.4"), (1, 0.9, "0.41")])
+def test_the_threshold_routes_enough_with_room_to_spare_and_accuracy_comes_first(accuracy, routed, chosen):
     votes = [("wrong", 0.2), ("wrong", 0.4), ("right", 0.6), *[("right", 0.8)] * 3]
-    results = [{"conclusion": conclusion, "confidence": confidence} for conclusion, confidence in votes]
+    results = [{"conclusion": conclusion, "confidence": confidence} for conclusion, confidence in votes * 100]
     inputs = {"ticket": Result("", 1, output={"results": results})}
     step = Step("t", "choose", 1, "", {"accuracy": accuracy, "routed": routed}, inputs)
     assert routing.choose_threshold(step).conclusion == chosen
+
+
+def test_words_and_meaning_that_disagree_lower_the_confidence():
+    def like(label):
+        return [Hit("1", "1", "", "a ticket", 0.9, {"label": label})]
+
+    assert routing.vote({"keyword": like("billing"), "vector": like("billing")}).confidence == 1
+    split = routing.vote({"keyword": like("billing"), "vector": like("abuse")})
+    assert (split.conclusion, split.confidence) == ("abuse", 0.75)

@@ -139,7 +139,7 @@ tasks:
         agent_type: triage
         objective: Which category is this complaint?
         dependencies: [classify]
-        when: results.classify.confidence < 0.67    # `routing_threshold` finds the number for your own tickets
+        when: results.classify.confidence < 0.7     # `routing_threshold` finds the number for your own tickets
       - &file {subtask_id: file, agent_type: file, objective: File the ticket., dependencies: [classify, triage]}
       - &answer
         subtask_id: answer

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from planbus.core.pack.knowledge import Matching, Strategy
-from planbus.errors import PlanbusError
+from planbus.errors import NoEmbedderError, PlanbusError
 from planbus.knowledge.chunks import Chunk
 from planbus.knowledge.encoders import Encoders, Vectors
 from planbus.knowledge.keywords import Keywords, Scores
@@ -66,7 +66,7 @@ class Ranker:
 
     def needs_vectors(self, strategy: Strategy) -> bool:
         if strategy == "vector" and self.embedder is None:
-            raise PlanbusError("the strategy `vector` needs an embedder; give one, or use `keyword`")
+            raise NoEmbedderError("the strategy `vector` needs an embedder; give one, or use `keyword`")
         return strategy != "keyword" and self.embedder is not None
 
     async def rank(self, index: Index, queries: Sequence[str], wanted: Wanted) -> list[Ranked]:
