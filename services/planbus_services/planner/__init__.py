@@ -42,7 +42,12 @@ class Planner(RoleWorker):
         if role is None:
             raise PlanbusError(f"the pack {run.pack.name} declares no model for the planner")
         return Chat(
-            run, role.model, f"{system}\n{role.prompt}".rstrip(), given(request), asked=[request["goal"]], data=texts
+            run,
+            role.model,
+            f"{system}\n{role.prompt}".rstrip(),
+            given(request),
+            asked=[str(request["goal"])],
+            data=texts,
         )
 
     async def _classify(self, run: Run, command: Classify) -> Result:
