@@ -4,15 +4,14 @@ import json
 import re
 import zlib
 from contextlib import asynccontextmanager
-
-from typer.testing import CliRunner
+from functools import partial
 
 from planbus.core.pack import Search
 from planbus.knowledge.files import Source
 from planbus.knowledge.library import Library
 from planbus.pack.loading import load_pack
 from planbus.settings import Settings
-from planbus_services.cli.knowledge import app
+from tests.support.inline import cli, cli_json
 from tests.support.packs import models, write_pack
 
 ALIKE = {"reimbursement": "refund", "refunds": "refund", "package": "parcel"}
@@ -61,11 +60,4 @@ def embedded(server):
     return texts
 
 
-def kb(*arguments, status=0):
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == status, done.stderr
-    return done
-
-
-def kb_json(*arguments, **options):
-    return [json.loads(line) for line in kb(*arguments, "--json", **options).stdout.splitlines()]
+kb, kb_json = partial(cli, "kb"), partial(cli_json, "kb")
